@@ -18,7 +18,7 @@ def z_up(points):
 
 def array(values):
     """An array of the Alembic library's."""
-    parts = [getattr(values, part) for part in "xyz" if hasattr(values, part)]
+    parts = [getattr(values, part) for part in "xyzrgb" if hasattr(values, part)]
     return np.stack([array(part) for part in parts], axis=1) if parts else np.array(list(values))
 
 
@@ -48,7 +48,7 @@ class Alembic:
         """The arbitrary parameters, with their indices applied."""
         params, found = self.schema(name).getArbGeomParams(), {}
         for header in params.propertyheaders:
-            kinds = [AbcGeom.IFloatGeomParam, AbcGeom.IInt32GeomParam, AbcGeom.IV2fGeomParam]
+            kinds = [AbcGeom.IFloatGeomParam, AbcGeom.IInt32GeomParam, AbcGeom.IV2fGeomParam, AbcGeom.IC3fGeomParam]
             param = next(kind for kind in kinds if kind.matches(header))(params, header.getName())
             sample = param.getIndexedValue(Abc.ISampleSelector(seconds))
             values = array(sample.getVals())

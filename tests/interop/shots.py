@@ -91,7 +91,7 @@ CONTACT = 6
 RESTRIKE = 12
 FLOATS = ["energy", "life", "arrival"]
 INTEGERS = ["is_main", "branch_depth", "branch_id", "strike_id"]
-ATTRIBUTES = [*FLOATS, "width", *INTEGERS]
+ATTRIBUTES = [*FLOATS, "width", *INTEGERS, "color"]
 
 
 def flash(start=1, fps=24):

@@ -21,7 +21,7 @@ def test_the_curves_are_polylines_from_source_to_target(still):
     assert (sample.getType(), sample.getWrap()) == (AbcGeom.CurveType.kLinear, AbcGeom.CurvePeriodicity.kNonPeriodic)
     trunk = slice(curves["counts"][0])
     np.testing.assert_array_equal(curves["points"][trunk][[0, -1]], [[1, 2, 100], [10, -20, 0]])
-    assert curves.keys() == {"points", "counts", *shots.ATTRIBUTES}
+    assert curves.keys() == {"points", "counts", "Cd", *shots.ATTRIBUTES}
     assert (curves["is_main"][trunk] == 1).all()
     assert curves["branch_depth"].max() >= 2
     assert (curves["life"] == 1).all()
@@ -37,8 +37,10 @@ def test_the_carrier_has_every_value_and_no_area(still):
     assert list(corners) == [*range(len(corners) - 3), *range(count - 3, count)]
     assert count <= len(corners) < count + 3
     carried = {name: pairs[:, 0] for name, pairs in maps.items()}
-    assert_same_curves(curves | carried | {"width": maps["energy"][:, 1], "strike_id": maps["branch_id"][:, 1]}, curves)
-    assert len(maps) == 6
+    carried |= {"width": maps["energy"][:, 1], "strike_id": maps["branch_id"][:, 1]}
+    carried["color"] = np.c_[maps["color"], maps["life"][:, 1]]
+    assert_same_curves(curves | carried, curves)
+    assert len(maps) == 7
 
 
 def test_tubes_are_closed_clockwise_and_carry_the_attributes_both_ways(still):

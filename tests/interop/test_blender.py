@@ -171,6 +171,19 @@ def test_motion_blur_does_not_smear_a_bolt(fulmen, blender, tmp_path):
         assert np.abs(blurred - sharp).sum() < 0.15 * sharp.sum(), path
 
 
+def test_a_strike_on_a_moving_target_is_sharp_and_a_held_arc_is_not(fulmen, blender, tmp_path):
+    strike = shots.ARC.replace("[[arc]]", "[[strike]]").replace("forks = 0", "frame = 3\ntiming.stroke = 0.2")
+    paths = fulmen.bake(tmp_path, strike + shots.output(geometry="tubes"), "strike.abc", "strike.usdc")
+    paths += fulmen.bake(tmp_path, shots.ARC + shots.output(geometry="tubes"), "arc.abc")
+    jobs = [{"path": path, "frames": [4], "blur": blur} for path in paths for blur in (False, True)]
+    covers = [pictures[0][..., 3] for pictures in blender.call(SCRIPT, "render", jobs)]
+    smears = [
+        np.abs(blurred - sharp).sum() / sharp.sum() for sharp, blurred in zip(covers[::2], covers[1::2], strict=True)
+    ]
+    assert max(smears[:2]) < 0.15
+    assert smears[2] > 0.5
+
+
 def test_a_gltf_with_a_budget_shows_one_frames_tubes_in_their_place_and_colour(fulmen, blender, tmp_path):
     scene = shots.flash() + "look.corona = [0.2, 1, 0.3]\n" + shots.output(geometry="tubes", triangles=3000)
     abc, glb = fulmen.bake(tmp_path, scene, "a.abc", "a.glb")

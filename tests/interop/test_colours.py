@@ -20,7 +20,7 @@ look.corona = { 1 = [3, 1, 0], 3 = [0, 0, 1] }
 """
 PLAIN = SCENE[: SCENE.index("look.")]
 LIGHT = {1: (2, 1, 0), 2: (1, 0.75, 0.5), 3: (0, 0.5, 1)}
-DEFAULT = (0.5, 0.62, 1)
+DEFAULT = (0.62, 0.65, 1)
 
 
 def emissions(path):
@@ -70,7 +70,7 @@ def test_usd_emits_and_casts_each_frames_colour(fulmen, tmp_path, name):
         )
         for shape in ("keyed", "keyed_tubes"):
             own, usual = (UsdGeom.PrimvarsAPI(it.GetPrimAtPath(f"{root}/{shape}")) for it in (keyed, plain))
-            np.testing.assert_allclose(own.GetPrimvar("displayColor").Get(frame), [light])
+            np.testing.assert_allclose(np.unique(own.GetPrimvar("displayColor").Get(frame), axis=0), [light])
             emitted, level = (np.array(it.GetPrimvar("emission").ComputeFlattened(frame)) for it in (own, usual))
             assert level.max() > 1
             np.testing.assert_allclose(emitted, level / DEFAULT * light, rtol=1e-5)

@@ -43,6 +43,7 @@ def test_the_validator_has_no_errors_or_warnings(fulmen, node, tmp_path):
         shots.ARC,
         shots.CLOUD,
         shots.STILL + "look.corona = [9, 2, 0]\n",
+        shots.ARC + "look.color_ramp = [[9, 2, 0], [0, 0, 1]]\n" + both,
     ]
     for number, scene in enumerate(scenes):
         fulmen.bake(tmp_path, scene, f"{number}.glb", f"{number}.gltf")

@@ -72,7 +72,9 @@ def test_tubes_are_closed_and_have_every_attribute(package):
     assert tubes.uvs.shape == (len(tubes.points), 2)
     for name, values in curves.attributes.items():
         assert len(tubes.attributes[name]) == len(tubes.points)
-        assert set(tubes.attributes[name]) <= set(values)
+        assert set(tubes.attributes[name].ravel()) <= set(values.ravel())
+    assert tubes.attributes["color"].shape == tubes.points.shape
+    assert curves.attributes["color"].shape == curves.points.shape
     assert scene.tubes(-99)["hero"].triangles.shape == (0, 3)
 
 

@@ -10,13 +10,17 @@
 
 use glam::{DVec3, Vec3};
 
-/// Whether an attribute has a value for each point or for each curve.
+use crate::colours::Colours;
+
+/// What kind of value an attribute has, and whether it has one for each point or for each curve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributeScope {
     /// The attribute has a float for each point.
     Point,
     /// The attribute has an integer for each curve.
     Curve,
+    /// The attribute has a colour for each point.
+    Colour,
 }
 
 /// The values of one attribute.
@@ -26,6 +30,8 @@ pub enum Column<'a> {
     Point(&'a [f32]),
     /// A value for each curve.
     Curve(&'a [i32]),
+    /// A colour for each point.
+    Colour(&'a [Vec3]),
 }
 
 /// The values of one attribute, borrowed so that they can be changed.
@@ -35,6 +41,8 @@ pub enum ColumnMut<'a> {
     Point(&'a mut Vec<f32>),
     /// A value for each curve.
     Curve(&'a mut Vec<i32>),
+    /// A colour for each point.
+    Colour(&'a mut Vec<Vec3>),
 }
 
 /// Makes [`Attribute`] and [`Curves`] from one table, so that code which builds curves without a column does not
@@ -45,7 +53,7 @@ pub enum ColumnMut<'a> {
 macro_rules! attributes {
     ($(
         $(#[doc = $doc:literal])*
-        $variant:ident => $field:ident: $scope:ident<$value:ty> = $default:literal $(, shares_uv_map_of $host:ident)?;
+        $variant:ident => $field:ident: $scope:ident<$value:ty> = $default:expr $(, shares_uv_map_of $host:ident)?;
     )*) => {
         /// A value that every output format stores with the curves.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,7 +118,7 @@ macro_rules! attributes {
             /// Returns how many values a full column of this scope has.
             pub fn count(&self, scope: AttributeScope) -> usize {
                 match scope {
-                    AttributeScope::Point => self.points.len(),
+                    AttributeScope::Point | AttributeScope::Colour => self.points.len(),
                     AttributeScope::Curve => self.counts.len(),
                 }
             }
@@ -144,6 +152,9 @@ attributes! {
     StrikeId => strike_id: Curve<i32> = 0, shares_uv_map_of BranchId;
     /// For each point: when the leader reached it, from 0 to 1.
     Arrival => arrival: Point<f32> = 0.0;
+    /// For each point: the colour of its light, as linear RGB with Rec. 709 primaries. It emits `color * energy *
+    /// life`.
+    Color => color: Colour<Vec3> = Colours::NATURAL.light();
 }
 
 impl Attribute {

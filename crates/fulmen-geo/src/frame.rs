@@ -5,9 +5,9 @@
 //! has taken, and is stored as a curve. A *flash* is one discharge. Its first *return stroke* is the brilliant surge
 //! when it reaches its target, and all brightnesses here are relative to that.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
-use crate::Curves;
+use crate::{Colours, Curves};
 
 /// The curves and lights at one time.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,8 +31,10 @@ pub struct Layer {
     pub flash: f32,
     /// The world position that `flash` comes from when no channel is lit. The flash lasts longer than the channels.
     pub flash_source: Option<DVec3>,
-    /// The colours of the layer's light on this frame.
+    /// The colours of the layer's light on this frame. Each point's `color` [tints](Colours::tint) them.
     pub colours: Colours,
+    /// Whether its light is too brief for motion blur, as a return stroke's is. Even a camera that moves sees it sharp.
+    pub is_instantaneous: bool,
 }
 
 impl Layer {
@@ -61,32 +63,6 @@ fn weighted_mean(weighted_positions: impl Iterator<Item = (DVec3, f32)>) -> Opti
         total_weight += f64::from(weight);
     }
     if total_weight > 0.0 { Some(weighted_sum / total_weight) } else { None }
-}
-
-/// The colours of an effect's light, as linear RGB with Rec. 709 primaries.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Colours {
-    /// The colour of the channel itself.
-    pub core: Vec3,
-    /// The colour of the tight glow round the channel.
-    pub corona: Vec3,
-    /// The colour of the wide glow in the air, and of the light in clouds.
-    pub halo: Vec3,
-}
-
-impl Default for Colours {
-    /// Returns the colours of natural lightning: a nearly white core, a blue corona and a violet halo.
-    fn default() -> Self {
-        Self { core: Vec3::new(0.86, 0.86, 1.0), corona: Vec3::new(0.38, 0.44, 1.0), halo: Vec3::new(0.42, 0.38, 1.0) }
-    }
-}
-
-impl Colours {
-    /// Returns the mean of the core's and the corona's colours. That is the colour of the light that falls on other
-    /// objects, and the colour that a material emits if it draws no separate glow.
-    pub fn light(&self) -> Vec3 {
-        self.core.midpoint(self.corona)
-    }
 }
 
 /// A ball of light inside a cloud.

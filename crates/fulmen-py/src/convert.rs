@@ -31,6 +31,7 @@ pub fn layer<'py>(py: Python<'py>, layer: &Layer, up: Up) -> PyResult<Bound<'py,
         let values = match curves.column(attribute) {
             Column::Point(values) => array(py, "float32", values),
             Column::Curve(values) => array(py, "int32", values),
+            Column::Colour(colours) => array(py, "float32", colours),
         };
         attributes.set_item(attribute.name(), values)?;
     }

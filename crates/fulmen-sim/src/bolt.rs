@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use fulmen_geo::{Anchor, Curves, Mark, MarkId, SurfacePoint, line};
+use fulmen_geo::{Anchor, Colours, Curves, Mark, MarkId, SurfacePoint, line};
 use glam::{DVec3, Vec3};
 
 /// A point counts as lying on a contact when it is within this share of the bolt's gap. The margin allows for the
@@ -35,6 +35,8 @@ pub struct Bolt {
     pub energy: Vec<f32>,
     /// The channel's diameter at each point, at full brightness.
     pub width: Vec<f32>,
+    /// The colour of each point, if the bolt was read back from a baked file. Otherwise it is empty.
+    pub color: Vec<Vec3>,
     /// The places where the bolt touches something. The end of the trunk comes first.
     pub contacts: Vec<Contact>,
     /// Set if the bolt has close-up detail: the share of its usual width that it narrows to, right beside the camera.
@@ -190,6 +192,8 @@ impl Bolt {
     /// The bolt as curves that are ready to write, at full brightness and with no velocities.
     pub fn curves(&self, strike_id: i32) -> Curves {
         let per_curve = |value: fn(&Branch) -> u32| self.branches.iter().map(|branch| value(branch) as i32).collect();
+        let mut color = self.color.clone();
+        color.resize(self.points.len(), Colours::NATURAL.light());
         Curves {
             origin: self.origin,
             counts: self.branches.iter().map(|branch| branch.span.len() as u32).collect(),
@@ -199,6 +203,7 @@ impl Bolt {
             life: vec![1.0; self.points.len()],
             width: self.width.clone(),
             arrival: self.arrival.clone(),
+            color,
             is_main: per_curve(|branch| branch.is_main.into()),
             branch_depth: per_curve(|branch| branch.depth),
             branch_id: per_curve(|branch| branch.id),

@@ -10,6 +10,7 @@ mod error;
 mod multigrid;
 mod nearest;
 mod parallel;
+mod ramp;
 mod random;
 pub mod settings;
 

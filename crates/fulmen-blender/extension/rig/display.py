@@ -76,6 +76,8 @@ def _fill(mesh: bpy.types.Mesh, layer: Layer) -> None:
         for name, values in layer.attributes.items():
             padded = np.pad(values, (glow_count, 0))
             mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", padded)
+        padded = np.pad(layer.colours, ((glow_count, 0), (0, 0)))
+        mesh.attributes.new("color", "FLOAT_VECTOR", "POINT").data.foreach_set("vector", padded.ravel())
     if glow_count > 0:
         padded = np.pad(glow_values, ((0, point_count), (0, 0))).astype(np.float32)
         mesh.attributes.new("glow", "FLOAT2", "POINT").data.foreach_set("vector", padded.ravel())

@@ -19,6 +19,8 @@ class Layer:
     counts: Array = field(default_factory=lambda: np.empty(0, int))
     # The value of each attribute on each point, by the attribute's name.
     attributes: dict[str, Array] = field(default_factory=dict)
+    # The linear red, green and blue of each point's light.
+    colours: Array = field(default_factory=lambda: np.empty((0, 3), np.float32))
     # The balls of light inside a cloud: a position for each, and a row of its brightness and its radius.
     glow_positions: Array = field(default_factory=lambda: np.empty((0, 3)))
     glow_values: Array = field(default_factory=lambda: np.empty((0, 2)))
@@ -31,7 +33,7 @@ class Layer:
     def decode(cls, descriptions: list[Json], data: bytes) -> "Layer":
         """The layer of a scene with one effect. The worker describes none if that effect is switched off.
 
-        `data` holds each curve's 32-bit count, then the points and then each attribute as 32-bit floats.
+        `data` holds each curve's 32-bit count, and then the points, each attribute and the colours as 32-bit floats.
         """
         if not descriptions:
             return cls()
@@ -40,7 +42,8 @@ class Layer:
         floats = np.frombuffer(data, np.float32, offset=counts.nbytes)
         points = floats[: 3 * description["points"]].reshape(-1, 3)
         names = description["attributes"]
-        columns = floats[points.size :].reshape(len(names), len(points))
+        colours_start = points.size + len(names) * len(points)
+        columns = floats[points.size : colours_start].reshape(len(names), len(points))
         origin = np.array(description["origin"])
         glows = description["glows"]
         return cls(
@@ -48,6 +51,7 @@ class Layer:
             points=points,
             counts=counts.astype(int),
             attributes=dict(zip(names, columns, strict=True)),
+            colours=floats[colours_start:].reshape(-1, 3),
             glow_positions=np.array([glow["position"] for glow in glows]).reshape(-1, 3) - origin,
             glow_values=np.array([(glow["brightness"], glow["radius"]) for glow in glows]).reshape(-1, 2),
             flash=description["flash"],

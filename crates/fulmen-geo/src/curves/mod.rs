@@ -35,10 +35,12 @@ impl Curves {
         })
     }
 
-    /// Returns one attribute as a float for every point. A curve's value is repeated for each of its points.
+    /// Returns one attribute as a float for every point. A curve's value is repeated for each of its points, and a
+    /// colour is three floats in a row.
     pub fn per_point(&self, attribute: Attribute) -> Vec<f32> {
         match self.column(attribute) {
             Column::Point(values) => values.to_vec(),
+            Column::Colour(colours) => colours.iter().flat_map(Vec3::to_array).collect(),
             Column::Curve(values) => {
                 let mut repeated = Vec::with_capacity(self.points.len());
                 for (&value, &count) in values.iter().zip(&self.counts) {
@@ -113,6 +115,7 @@ impl Curves {
         for attribute in Attribute::ALL {
             match (selected.column_mut(attribute), self.column(attribute)) {
                 (ColumnMut::Point(kept), Column::Point(all)) => *kept = marked_values(all, keep_point),
+                (ColumnMut::Colour(kept), Column::Colour(all)) => *kept = marked_values(all, keep_point),
                 (ColumnMut::Curve(kept), Column::Curve(all)) => *kept = marked_values(all, &keep_curve),
                 _ => unreachable!("an attribute has one scope"),
             }
@@ -144,6 +147,7 @@ impl Curves {
             for attribute in Attribute::ALL {
                 match (self.column_mut(attribute), other.column(attribute)) {
                     (ColumnMut::Point(ours), Column::Point(theirs)) => ours.extend(&theirs[span.clone()]),
+                    (ColumnMut::Colour(ours), Column::Colour(theirs)) => ours.extend(&theirs[span.clone()]),
                     (ColumnMut::Curve(ours), Column::Curve(theirs)) => ours.push(theirs[curve]),
                     _ => unreachable!("an attribute has one scope"),
                 }

@@ -4,9 +4,10 @@
 //! replaced by a straight line, unless that leaves some point with too large an error. In that case the worst point is
 //! kept, and the two halves are treated in the same way.
 //!
-//! The error of a point counts both how far it moves and how much its *light* changes. Its light is the product of its
-//! `width`, its `energy` (its share of the current) and its `life` (its brightness on this frame). A point is *lit* if
-//! its width is above zero. A *bolt* is a trunk and its branches, and a *fork* is the point on which a branch starts.
+//! The error of a point counts how far it moves, and how much its *light* and its colour change. Its light is the
+//! product of its `width`, its `energy` (its share of the current) and its `life` (its brightness on this frame). A
+//! point is *lit* if its width is above zero. A *bolt* is a trunk and its branches, and a *fork* is the point on which
+//! a branch starts.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -148,9 +149,22 @@ impl Curves {
         let start_light = self.point_light(ends[0]);
         let end_light = self.point_light(ends[1]);
         let level_on_line = (start_light + (end_light - start_light) * offset.fraction) / brightest;
-        let allowed_change = level.max(FAINT_LEVEL) * (LIGHT_CHANGE_PER_TOLERANCE * tolerance).min(MAX_LIGHT_CHANGE);
+        let allowed_share = (LIGHT_CHANGE_PER_TOLERANCE * tolerance).min(MAX_LIGHT_CHANGE);
+        let allowed_change = level.max(FAINT_LEVEL) * allowed_share;
         let light_error = (level_on_line - level).abs() / allowed_change;
-        position_error.max(light_error)
+        position_error.max(light_error).max(self.colour_change(ends, point, offset.fraction) / allowed_share)
+    }
+
+    /// Returns how much a point's colour would change if it were interpolated, this `fraction` of the way between two
+    /// other points. The change is a fraction of the colour's largest component.
+    #[inline]
+    fn colour_change(&self, [start, end]: [usize; 2], point: usize, fraction: f32) -> f32 {
+        let colour = self.color[point];
+        if self.color[start] == colour && self.color[end] == colour {
+            return 0.0;
+        }
+        let colour_on_line = self.color[start].lerp(self.color[end], fraction);
+        (colour_on_line - colour).abs().max_element() / colour.max_element().max(f32::MIN_POSITIVE)
     }
 
     /// Keeps the middle point of each stretch whose straight line is blocked, until no line that skips a point is.

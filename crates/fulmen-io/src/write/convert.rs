@@ -1,4 +1,4 @@
-//! Conversions from a frame's data that several cache formats need: colours, axes, lists of faces and per-vertex
+//! Conversions from a frame's data that several cache formats need: emission, axes, lists of faces and per-vertex
 //! values.
 //!
 //! Each point of a curve has an `energy`, which is its share of the current, and a `life`, which is its brightness on
@@ -6,22 +6,11 @@
 
 use std::borrow::Cow;
 
-use fulmen_geo::{Colours, Curves, Tubes, Up};
+use fulmen_geo::{Curves, Tubes, Up};
 use glam::Vec3;
-
-/// The linear colour that an effect with the default colours emits. It shows blue where faint, and white where bright.
-const DEFAULT_EMISSION_COLOUR: Vec3 = Vec3::new(0.5, 0.62, 1.0);
 
 /// The strength of a material's emission where `energy * life` is 1.
 pub const EMISSION_STRENGTH: f32 = 8.0;
-
-/// The one colour of an effect's material and lights.
-///
-/// Fulmen's own renderer draws a blue glow round a nearly white bolt. A cache has no such glow, so its default colour
-/// is bluer.
-pub fn emission_colour(colours: &Colours) -> Vec3 {
-    if *colours == Colours::default() { DEFAULT_EMISSION_COLOUR } else { colours.light() }
-}
 
 /// The light that each point emits, which is `energy * life`.
 pub fn point_emissions(curves: &Curves) -> impl Iterator<Item = f32> {
@@ -58,6 +47,11 @@ pub fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
         return Vec::new();
     }
     indices.iter().map(|&index| values[index as usize]).collect()
+}
+
+/// The red, green and blue of the colour at each of `indices`.
+pub fn gather_colours(colours: &[Vec3], indices: &[u32]) -> Vec<[f32; 3]> {
+    gather(bytemuck::cast_slice(colours), indices)
 }
 
 /// The radius of the curves at their widest point.

@@ -45,7 +45,8 @@ class Layer:
     counts: NDArray[np.int32]
     """How many points each curve has."""
     attributes: dict[str, NDArray[Any]]
-    """The arrays by name. Each holds a float for each point, or an integer for each curve."""
+    """The arrays by name. Each holds a float for each point or an integer for each curve, except that `color` has
+    the shape (points, 3)."""
     velocities: NDArray[np.float32]
     """Units a second for each point, where the curves follow something that moves. Otherwise it is empty."""
     lights: list[Light]
@@ -143,11 +144,13 @@ def _moved(points: NDArray[Any], velocities: NDArray[Any], seconds: float) -> ND
 def layer_from(fields: dict[str, Any], seconds: float) -> Layer:
     """Makes a layer of the native module's fields. `seconds` is how long after its frame the layer is wanted."""
     velocities = _array(*fields["velocities"]).reshape(-1, 3)
+    attributes = {name: _array(*column) for name, column in fields["attributes"].items()}
+    attributes["color"] = attributes["color"].reshape(-1, 3)
     return Layer(
         name=fields["name"],
         points=_moved(_array(*fields["points"]).reshape(-1, 3), velocities, seconds),
         counts=_array(*fields["counts"]),
-        attributes={name: _array(*column) for name, column in fields["attributes"].items()},
+        attributes=attributes,
         velocities=velocities,
         lights=[Light((x, y, z), radius, brightness) for (x, y, z), radius, brightness in fields["lights"]],
         flash=fields["flash"],

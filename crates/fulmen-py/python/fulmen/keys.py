@@ -84,7 +84,7 @@ class Output(TypedDict, total=False):
     triangles: int | None
     tolerance: float | None
     single_mesh: bool | None
-    attributes: Sequence[Literal["energy", "life", "width", "is_main", "branch_depth", "branch_id", "strike_id", "arrival"]] | None
+    attributes: Sequence[Literal["energy", "life", "width", "is_main", "branch_depth", "branch_id", "strike_id", "arrival", "color"]] | None
     partition: Literal["none", "branch_depth"] | None
     depths: int | None
     volume: Volume | None
@@ -113,9 +113,13 @@ class Render(TypedDict, total=False):
     focus: float | Mapping[Any, float] | None
 
 class Look(TypedDict, total=False):
+    color: Sequence[float] | NDArray[Any] | Mapping[Any, Sequence[float] | NDArray[Any]] | None
+    color_ramp: Sequence[Sequence[float] | NDArray[Any]] | NDArray[Any] | None
+    current_ramp: Sequence[Sequence[float] | NDArray[Any]] | NDArray[Any] | None
     core: Sequence[float] | NDArray[Any] | Mapping[Any, Sequence[float] | NDArray[Any]] | None
     corona: Sequence[float] | NDArray[Any] | Mapping[Any, Sequence[float] | NDArray[Any]] | None
     halo: Sequence[float] | NDArray[Any] | Mapping[Any, Sequence[float] | NDArray[Any]] | None
+    glow: float | None
 
 class Growth(TypedDict, total=False):
     directed: bool | None
@@ -510,6 +514,7 @@ class Storm(TypedDict, total=False):
     in_cloud: float | None
     crawlers: float | None
     cloud_depth: float | None
+    motion_blur: bool | None
     within: str | None
     avoid: Sequence[str] | None
     clearance: float | None

@@ -13,7 +13,7 @@
 
 use std::ops::Range;
 
-use fulmen_geo::Curves;
+use fulmen_geo::{Curves, Layer};
 use glam::{DVec3, DVec4, Vec3};
 
 use super::optics::{MAX_REACH, MAX_WIDTH, Optics};
@@ -49,13 +49,14 @@ pub(crate) struct ChannelSample {
     pub energy: f32,
     /// The radius of its circle of confusion, in rows of pixels.
     pub blur: f32,
-    /// The sample's red, green and blue light. It is the product of `energy`, `life`, the pixels that the sample
-    /// covers, the share of light that the haze lets through, and the exposure's factor of 2 for each stop.
+    /// The sample's red, green and blue light. It is the product of `energy`, `life`, the tint of the channel's
+    /// `color`, the pixels that the sample covers, the share of light that the haze lets through, and the exposure's
+    /// factor of 2 for each stop.
     pub light: Vec3,
 }
 
-/// Sums over the pieces of the sample that is being gathered. `position`, `velocity`, `width` and `energy` are weighted
-/// by each piece's light.
+/// Sums over the pieces of the sample that is being gathered. All but `fullness` and `light` are weighted by each
+/// piece's light.
 #[derive(Default)]
 struct SampleSums {
     /// How full the sample is, from 0 to 1.
@@ -65,6 +66,8 @@ struct SampleSums {
     velocity: DVec3,
     width: f64,
     energy: f64,
+    /// The `color` attribute. It stays `None` if the curves have no colours.
+    colour: Option<DVec3>,
 }
 
 /// The straight line from one point of a curve to the next. A place on it is given by `t`, which runs from 0 to 1.
@@ -91,20 +94,21 @@ impl CurveSegment<'_> {
 }
 
 impl Optics {
-    /// Cuts the curve whose points are `span` into samples, and hands each to `emit`.
+    /// Cuts the layer's curve whose points are `span` into samples, and hands each to `emit`.
     ///
     /// `spacing` gives the pixels between samples, from the channel's width and its blur, both in pixels.
     pub fn sample(
         &self,
-        curves: &Curves,
+        layer: &Layer,
         span: Range<usize>,
         spacing: impl Fn(f32, f32) -> f32,
         mut emit: impl FnMut(ChannelSample),
     ) {
+        let curves = &layer.curves;
         let planes = self.view.bounding_planes(f64::from(MAX_REACH * self.picture_scale));
         let mut sums = SampleSums::default();
         let mut flush = |sums: &mut SampleSums| {
-            if let Some(sample) = self.finish(std::mem::take(sums)) {
+            if let Some(sample) = self.finish(std::mem::take(sums), layer) {
                 emit(sample);
             }
         };
@@ -171,6 +175,9 @@ impl Optics {
         if let Some(&[at_start, at_end]) = curves.velocities.get(segment.end_point - 1..=segment.end_point) {
             sums.velocity += at_start.lerp(at_end, middle_t).as_dvec3() * light;
         }
+        if let Some(&[at_start, at_end]) = curves.color.get(segment.end_point - 1..=segment.end_point) {
+            *sums.colour.get_or_insert_default() += (at_start + (at_end - at_start) * middle_t).as_dvec3() * light;
+        }
         sums.position += middle * light;
         sums.width += f64::from(width) * light;
         sums.energy += f64::from(energy) * light;
@@ -178,22 +185,31 @@ impl Optics {
     }
 
     /// The sample that these sums make, unless it has no light.
-    fn finish(&self, sums: SampleSums) -> Option<ChannelSample> {
+    fn finish(&self, sums: SampleSums, layer: &Layer) -> Option<ChannelSample> {
         let has_light = sums.light > 0.0 && (sums.light as f32).is_finite();
         if !has_light {
             return None;
         }
         let local = sums.position / sums.light;
         let zoom = self.view.zoom(local.z);
+        let path = if layer.is_instantaneous {
+            ShutterPath::still(self.view.pixel(local).as_vec2())
+        } else {
+            self.shutter_path(local, sums.velocity / sums.light)
+        };
+        let tint = match (self.paint, sums.colour) {
+            (Paint::Light, Some(colour)) => layer.colours.tint((colour / sums.light).as_vec3()),
+            _ => Vec3::ONE,
+        };
         Some(ChannelSample {
-            path: self.shutter_path(local, sums.velocity / sums.light),
+            path,
             depth: local.z as f32,
             zoom: zoom as f32,
             width: self.width_in_pixels((sums.width / sums.light) as f32, zoom),
             energy: (sums.energy / sums.light) as f32,
             blur: self.blur(local.z),
             // Areas have been measured as if pixels were square. Wider pixels cover the same area with fewer of them.
-            light: self.transmittance(local) * (sums.light as f32 / self.view.pixel_aspect()),
+            light: self.transmittance(local) * tint * (sums.light as f32 / self.view.pixel_aspect()),
         })
     }
 }

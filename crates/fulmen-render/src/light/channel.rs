@@ -88,7 +88,7 @@ pub(super) fn add_splats(optics: &Optics, layer: &Layer, selection: ChannelSelec
                 [DEPTH_CORE_BRIGHTNESS * colour, DEPTH_GLARE_BRIGHTNESS * colour]
             }
         };
-        optics.sample(curves, span, spacing, |ChannelSample { path, depth, zoom, width, blur, light, .. }| {
+        optics.sample(layer, span, spacing, |ChannelSample { path, depth, zoom, width, blur, light, .. }| {
             let kernel = SplatKernel::new(optics, width, blur);
             let reach = path.extent() + kernel.radius();
             let touches_canvas =

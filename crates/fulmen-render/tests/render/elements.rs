@@ -141,6 +141,25 @@ fn a_pan_smears_over_the_shutter_and_a_tracked_channel_stays_sharp() {
     frame.layers[0].curves.velocities = vec![Vec3::X * 25.0; 5];
     assert!((moments(&shoot(&frame, pan(&|_| vec![])))[1].x / thin.x - 1.0).abs() < 0.01);
     assert!((moments(&shoot(&frame, vec![stage(None, &[])]))[1].x / spread.x - 1.0).abs() < 0.01);
+
+    frame.layers[0].curves.velocities.clear();
+    frame.layers[0].is_instantaneous = true;
+    assert!((moments(&shoot(&frame, pan(&|_| vec![])))[1].x / thin.x - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn the_core_the_corona_and_the_halo_take_each_points_colour() {
+    let mut frame = pole();
+    frame.layers[0].colours = fulmen_geo::Colours::uniform(Vec3::new(0.5, 0.0, 0.5));
+    frame.layers[0].curves.color = vec![Vec3::X, Vec3::X, Vec3::new(0.5, 0.0, 0.5), Vec3::Z, Vec3::Z];
+    let image = element(&Take::of(&frame));
+    for x in [60, 62, 68] {
+        let top = at(&image, x, 48);
+        let foot = at(&image, x, 112);
+        assert!(top.x > 3.0 * top.z, "{x}: {top}");
+        assert!(foot.z > 3.0 * foot.x, "{x}: {foot}");
+        assert_eq!(top.y + foot.y, 0.0);
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use super::slide::Slide;
 use crate::bolt::Contact;
 use crate::domain::{Domain, Goal, Region};
 use crate::error::{Blame, Result, Side};
-use crate::spec::{Curve, DischargeSpec, WorldPlace};
+use crate::spec::{Curve, DischargeSpec, PointVelocities, WorldPlace};
 use crate::timing::Clock;
 use crate::world::World;
 
@@ -324,8 +324,11 @@ impl Tracker {
 
     /// The velocities of the source and the target on a frame, in units a second, if they are wanted and either moves.
     pub fn velocities(&self, world: &World, frame: f64) -> Result<Option<[DVec3; 2]>> {
-        if !(self.spec.motion_blur && self.has_moving_ends(world)) {
+        if self.spec.velocities == PointVelocities::Absent || !self.has_moving_ends(world) {
             return Ok(None);
+        }
+        if self.spec.velocities == PointVelocities::Zero {
+            return Ok(Some([DVec3::ZERO; 2]));
         }
         let ends_at = |time: f64| -> Result<[DVec3; 2]> {
             if self.drift.trail > 0.0 {

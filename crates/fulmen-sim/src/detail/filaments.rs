@@ -223,6 +223,7 @@ fn draw(bolt: &mut Bolt, filament: Filament, id: u32, domain: &Domain, waiting: 
         let taper = (1.0 - index as f32 / last_index as f32).sqrt();
         bolt.points.push(position);
         bolt.arrival.push(arrival);
+        bolt.color.extend(bolt.color.get(fork.point).copied());
         bolt.width.push(bolt.width[fork.point] * filament.width_share * taper);
         bolt.energy.push(bolt.energy[fork.point] * filament.energy_share * taper);
 

@@ -71,5 +71,5 @@ fn to_bolt(skeleton: Skeleton, spec: &DetailSpec, domain: &Domain) -> Bolt {
     let gap = domain.gap() as f32;
     let trunk_diameter = spec.width.unwrap_or(DEFAULT_WIDTH * spec.thickness * gap);
     let (energy, width) = energy::energy_and_width(&branches, &points, gap, trunk_diameter);
-    Bolt { origin, gap, branches, points, arrival, energy, width, contacts: skeleton.contacts, min_width_scale: None }
+    Bolt { origin, gap, branches, points, arrival, energy, width, contacts: skeleton.contacts, ..Bolt::default() }
 }

@@ -4,6 +4,8 @@
 //! branch. This file interpolates their attributes from the old bolt, and keeps the *joints* joined: the points where
 //! one branch forks from another or runs back into it.
 
+use std::ops::{Add, Mul, Sub};
+
 use glam::Vec3;
 
 use crate::bolt::{Bolt, Branch, Joint};
@@ -27,7 +29,7 @@ impl Sample {
     }
 
     /// The value at this sample of a `column`, which has one attribute for every point of the old bolt.
-    fn interpolate(&self, column: &[f32]) -> f32 {
+    fn interpolate<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>>(&self, column: &[T]) -> T {
         let before = column[self.point];
         if self.t == 0.0 {
             // The last point of the bolt has no next point to read.
@@ -105,6 +107,9 @@ pub fn remake(old: &Bolt, mut sample_branch: impl FnMut(usize, JointPositions, &
             new.arrival.push(sample.interpolate(&old.arrival));
             new.energy.push(sample.interpolate(&old.energy));
             new.width.push(sample.interpolate(&old.width));
+            if !old.color.is_empty() {
+                new.color.push(sample.interpolate(&old.color));
+            }
         }
         new_branch_index[old_index] = Some(new.branches.len());
         new.branches.push(Branch { span: first_point..new.points.len(), fork, rejoin, ..branch.clone() });

@@ -8,6 +8,7 @@ use glam::Vec3;
 
 use crate::bolt::Bolt;
 use crate::domain::Domain;
+use crate::ramp::{RampLine, ramp_positions, sample_ramp};
 use crate::random::Seed;
 use crate::spec::DetailSpec;
 
@@ -88,7 +89,12 @@ pub fn apply_ramps(bolt: &mut Bolt, spec: &DetailSpec, domain: &Domain) {
     let source = (domain.source() - bolt.origin).as_vec3();
     let has_trunk = bolt.trunk().is_some();
     let trunk_axis = has_trunk.then(|| domain.axis().as_vec3());
-    let ramp_positions = ramp_positions(bolt);
+    let lines = bolt.branches.iter().map(|branch| RampLine {
+        span: branch.span.clone(),
+        fork: branch.fork.map(|fork| fork.point),
+        is_main: branch.is_main,
+    });
+    let ramp_positions = ramp_positions(&bolt.points, &Vec::from_iter(lines));
     for branch in &bolt.branches {
         // In a bolt without a trunk, the channels that start at the source take the trunk's place.
         let counts_as_trunk = branch.is_main || (!has_trunk && branch.depth == 0);
@@ -105,9 +111,9 @@ pub fn apply_ramps(bolt: &mut Bolt, spec: &DetailSpec, domain: &Domain) {
             // The gain never raises a branch above the trunk's energy of 1.
             let energy = bolt.energy[point];
             let gained_energy = (energy * gain).min(energy.max(1.0));
-            let brightness = sample_ramp(&spec.brightness_ramp, t) * emergence * emergence * emergence;
+            let brightness = sample_ramp(&spec.brightness_ramp, t).unwrap_or(1.0) * emergence * emergence * emergence;
             bolt.energy[point] = gained_energy * brightness;
-            bolt.width[point] *= sample_ramp(&spec.width_ramp, t) * emergence.sqrt();
+            bolt.width[point] *= sample_ramp(&spec.width_ramp, t).unwrap_or(1.0) * emergence.sqrt();
         }
     }
 }
@@ -119,47 +125,4 @@ fn depth_from_source(offset: Vec3, trunk_axis: Option<Vec3>) -> f32 {
         Some(axis) => offset.dot(axis).max(MIN_DEPTH_PER_DISTANCE * offset.length()),
         None => offset.length(),
     }
-}
-
-/// For each point, where it reads the ramps, from 0 at the source to 1 at the target.
-///
-/// In a bolt with a trunk, every point of a side branch reads the ramps at the branch's fork. In a bolt without one,
-/// each point reads them at its path length from the source, as a share of the longest path.
-fn ramp_positions(bolt: &Bolt) -> Vec<f32> {
-    let distances = bolt.distances();
-    let has_trunk = bolt.trunk().is_some();
-    let mut positions = vec![0.0; distances.len()];
-    for branch in &bolt.branches {
-        let start = match branch.fork {
-            Some(fork) => positions[fork.point],
-            // Beside a trunk, a branch with no parent is a streamer, which rises from the target's side.
-            None if has_trunk && !branch.is_main => 1.0,
-            None => 0.0,
-        };
-        let length = distances[branch.last_point()].max(f32::MIN_POSITIVE);
-        for point in branch.span.clone() {
-            positions[point] = if !has_trunk {
-                start + distances[point]
-            } else if branch.is_main {
-                start + (1.0 - start) * distances[point] / length
-            } else {
-                start
-            };
-        }
-    }
-    let farthest = positions.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    positions.iter().map(|position| position / farthest).collect()
-}
-
-/// Interpolates a ramp, whose values are evenly spaced from `t = 0` to `t = 1`. An empty ramp is 1 everywhere.
-fn sample_ramp(ramp: &[f32], t: f32) -> f32 {
-    if ramp.is_empty() {
-        return 1.0;
-    }
-    let last_index = ramp.len() - 1;
-    let position = t * last_index as f32;
-    let index = position as usize;
-    let before = ramp[index];
-    let after = ramp[(index + 1).min(last_index)];
-    before + (after - before) * position.fract()
 }

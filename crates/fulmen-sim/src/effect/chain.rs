@@ -24,7 +24,7 @@ use crate::parallel::try_map_each;
 use crate::placement::place;
 use crate::random::Seed;
 use crate::settings::{Chain, ChainOrder, Identity, Keyed, Place, Steering};
-use crate::spec::{DischargeSpec, EffectOptions, WorldPlace};
+use crate::spec::{DischargeSpec, EffectOptions, PointVelocities, WorldPlace};
 use crate::timing::{Clock, Pulse};
 use crate::world::World;
 
@@ -82,7 +82,8 @@ impl EffectSettings for Chain {
 
     fn resolve(&self, world: &World) -> Result<Box<dyn Effect>> {
         let shifted = self.shifted();
-        let options = EffectOptions { motion_blur: self.motion_blur, ..EffectOptions::default() };
+        let options =
+            EffectOptions { velocities: PointVelocities::of_ends_if(self.motion_blur), ..EffectOptions::default() };
         let steering = Steering { avoid: self.avoid.clone(), clearance: self.clearance, ..Steering::default() };
         let spec = DischargeSpec::for_many(&steering, &shifted.channel, world.up)?.with_options(options);
         check_bolts("targets", self.targets.len() as f64, self.channel.steps)?;

@@ -40,6 +40,8 @@ pub struct EffectInfo {
     pub has_glows: bool,
     /// Whether its flashes differ so much that its first may show it poorly, as a storm's do.
     pub has_varied_flashes: bool,
+    /// Whether its light is too brief for motion blur, as a return stroke's is.
+    pub is_instantaneous: bool,
     /// The tolerance by which its curves are simplified if the scene gives no `output.tolerance`.
     pub default_tolerance: Option<f64>,
     /// The only objects that its simplified curves must stay clear of. `None` means every object that a picture draws.
@@ -150,6 +152,7 @@ impl EffectInfo {
             loop_frames: None,
             has_glows: false,
             has_varied_flashes: false,
+            is_instantaneous: false,
             default_tolerance: None,
             own_solids: None,
             roles,

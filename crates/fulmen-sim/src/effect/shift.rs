@@ -19,9 +19,11 @@ fn shifted_if_set<T: Copy + Default>(keyed: &Option<Keyed<T>>, shift: i32) -> Op
 impl Identity {
     fn shifted(&self, shift: i32) -> Self {
         let look = EffectLook {
+            color: shifted_if_set(&self.look.color, shift),
             core: shifted_if_set(&self.look.core, shift),
             corona: shifted_if_set(&self.look.corona, shift),
             halo: shifted_if_set(&self.look.halo, shift),
+            ..self.look.clone()
         };
         Self { brightness: self.brightness.shifted(shift), look, ..self.clone() }
     }

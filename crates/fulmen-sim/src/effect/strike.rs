@@ -24,7 +24,7 @@ use crate::parallel::try_map_each;
 use crate::placement::place;
 use crate::random::Seed;
 use crate::settings::{Identity, Strike};
-use crate::spec::{DischargeSpec, EffectOptions};
+use crate::spec::{DischargeSpec, EffectOptions, PointVelocities};
 use crate::timing::{Clock, Cues, Flash, Phases};
 use crate::world::World;
 
@@ -77,7 +77,8 @@ impl EffectSettings for Strike {
 
     fn resolve(&self, world: &World) -> Result<Box<dyn Effect>> {
         let shifted = self.shifted();
-        let options = EffectOptions { cloud_depth: self.cloud_depth, motion_blur: self.motion_blur, clock_offset: 0.0 };
+        let velocities = if self.motion_blur { PointVelocities::OfEnds } else { PointVelocities::Zero };
+        let options = EffectOptions { cloud_depth: self.cloud_depth, velocities, clock_offset: 0.0 };
         let ends = [self.from.as_ref(), self.to.as_ref()];
         let spec = DischargeSpec::new(ends, &self.steering, &shifted.channel, world.up)?.with_options(options);
         if self.count > 1 {
@@ -104,6 +105,7 @@ impl EffectSettings for Strike {
             follows_set: world.moves_any_object_of(&spec),
             contact_frame: shifted.frame,
             has_glows: self.cloud_depth > 0.0,
+            is_instantaneous: !self.motion_blur,
             automatic: automatic_values(self, &strikes[0].flash, &first_domain).0,
             ..EffectInfo::new(EffectKind::Strike, &shifted.identity, roles, world)
         };

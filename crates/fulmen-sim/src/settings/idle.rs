@@ -39,6 +39,9 @@ pub fn idle_settings(scene: &Scene, objects: &BTreeMap<String, Box<dyn SceneObje
     search.render();
     search.cameras_and_objects();
 
+    for identity in identities(scene) {
+        search.look(identity);
+    }
     for strike in &scene.strike {
         search.strike(strike);
     }
@@ -172,6 +175,18 @@ impl IdleSearch<'_> {
 
 // The rules of each effect.
 impl<'a> IdleSearch<'a> {
+    fn look(&mut self, identity: &'a Identity) {
+        self.effect = Some(&identity.name);
+        let look = &identity.look;
+        if look.has_plain_colour() {
+            let reason = "beside `look.color`, `look.core`, `look.corona` or `look.halo`";
+            self.add(&["look.color_ramp", "look.current_ramp"], reason);
+        }
+        if look.corona.is_some() {
+            self.add(&["look.color"], "beside `look.corona`");
+        }
+    }
+
     fn strike(&mut self, strike: &'a Strike) {
         self.effect = Some(&strike.identity.name);
         let has_target = self.bolt_with_ends(&strike.from, &strike.to, &strike.steering, &strike.channel);
@@ -194,7 +209,7 @@ impl<'a> IdleSearch<'a> {
             }
         }
         if !self.may_move(&[&strike.from, &strike.to]) {
-            self.motionless_effect(&strike.channel);
+            self.motionless_pose(&strike.channel);
         }
     }
 
@@ -522,6 +537,11 @@ impl IdleSearch<'_> {
     /// The rules of an effect in a scene where no object and none of its ends moves.
     fn motionless_effect(&mut self, channel: &Channel) {
         self.add(&["motion_blur"], WHEN_NOTHING_MOVES);
+        self.motionless_pose(channel);
+    }
+
+    /// A strike has only this rule when nothing moves, since its `motion_blur` also applies to a camera that moves.
+    fn motionless_pose(&mut self, channel: &Channel) {
         // `pose_frame` can matter even so. In a still, it picks the frame on which a moving camera is placed. In a
         // close-up, it picks the position of a moving `closeup.near`, around which detail is added.
         let focus_holds_still = matches!(channel.closeup.near, None | Some(Place::Point(Keyed::Held(_))));

@@ -22,26 +22,91 @@ pub struct Colour(#[schemars(inner(range(min = 0, max = 100)))] pub [f64; 3]);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EffectLook {
-    /// The colour of the channel itself. Default: nearly white, with a tinge of the corona's colour.
+    /// One colour for all of the effect's light. It replaces a preset's ramps. Default: the colours of natural
+    /// lightning, or those of a traced cache.
+    pub color: Option<Keyed<Colour>>,
+    /// Colours that are evenly spaced along the trunk, from the source to the target. A branch takes the colour at its
+    /// fork. Default: no ramp.
+    #[schemars(length(max = 64))]
+    pub color_ramp: Option<Vec<Colour>>,
+    /// Colours that follow the current. The first is for channels with a 64th of a full stroke's light or less, the
+    /// last is for a full stroke, and they are evenly spaced in stops. They multiply `color_ramp`. Default: no ramp.
+    #[schemars(length(max = 64))]
+    pub current_ramp: Option<Vec<Colour>>,
+    /// The colour of the channel itself. Default: nearly white, with a tinge of `corona` if that is given, or else
+    /// `color`.
     pub core: Option<Keyed<Colour>>,
-    /// The colour of the tight glow round the channel. Default: the colour of `halo` or `core` if either is given, or
-    /// else blue.
+    /// The colour of the tight glow round the channel. Default: the colour of `color`, `halo` or `core` if one is
+    /// given, or else blue.
     pub corona: Option<Keyed<Colour>>,
-    /// The colour of the wide glow in the air, and of the light in clouds. Default: the colour of `corona` or `core` if
-    /// either is given, or else violet.
+    /// The colour of the wide glow in the air, and of the light in clouds. Default: the colour of `corona`, `color` or
+    /// `core` if one is given, or else violet.
     pub halo: Option<Keyed<Colour>>,
+    /// Multiplies the wide glow in the air, and the light in clouds. Near 0 the air stays black, as it does round a
+    /// small arc indoors. Default: 1.
+    #[schemars(range(min = 0, max = 100))]
+    pub glow: Option<f32>,
+}
+
+/// The ramps of a look that are in use. One that is not is empty.
+pub(crate) struct ColourRamps {
+    pub along_channel: Vec<Vec3>,
+    pub by_current: Vec<Vec3>,
 }
 
 impl EffectLook {
     /// The colours on a frame. A still has no frame, and takes the first keyframe of each colour.
+    ///
+    /// A look with ramps has their mean colour.
     pub fn at(&self, frame: Option<f64>) -> Colours {
-        let frame = frame.unwrap_or(f64::MIN);
-        let core = colour_at(self.core.as_ref(), frame);
-        let corona = colour_at(self.corona.as_ref(), frame);
-        let halo = colour_at(self.halo.as_ref(), frame);
-        let Some(corona) = corona.or(halo).or(core) else { return Colours::default() };
-        Colours { core: core.unwrap_or_else(|| tinged_white(corona)), corona, halo: halo.unwrap_or(corona) }
+        let colours = match self.ramps() {
+            Some(ramps) => Colours::uniform(mean_colour(&ramps.along_channel) * mean_colour(&ramps.by_current)),
+            None => self.plain_colours(frame.unwrap_or(f64::MIN)),
+        };
+        self.with_glow(colours)
     }
+
+    /// Some colours with their halo multiplied by the `glow` setting.
+    pub(crate) fn with_glow(&self, colours: Colours) -> Colours {
+        Colours { halo: colours.halo * self.glow.unwrap_or(1.0), ..colours }
+    }
+
+    /// Whether the look gives a colour that is the same on every point. Its ramps are then not used.
+    pub(crate) fn has_plain_colour(&self) -> bool {
+        [&self.color, &self.core, &self.corona, &self.halo].into_iter().any(Option::is_some)
+    }
+
+    /// The look's ramps, if it uses any.
+    pub(crate) fn ramps(&self) -> Option<ColourRamps> {
+        let to_vectors = |ramp: &Option<Vec<Colour>>| -> Vec<Vec3> {
+            ramp.iter().flatten().map(|&Colour(channels)| DVec3::from(channels).as_vec3()).collect()
+        };
+        let along_channel = to_vectors(&self.color_ramp);
+        let by_current = to_vectors(&self.current_ramp);
+        if self.has_plain_colour() || (along_channel.is_empty() && by_current.is_empty()) {
+            return None;
+        }
+        Some(ColourRamps { along_channel, by_current })
+    }
+
+    fn plain_colours(&self, frame: f64) -> Colours {
+        let color = colour_at(self.color.as_ref(), frame);
+        let core = colour_at(self.core.as_ref(), frame);
+        let given_corona = colour_at(self.corona.as_ref(), frame);
+        let halo = colour_at(self.halo.as_ref(), frame);
+        let Some(corona) = given_corona.or(color).or(halo).or(core) else { return Colours::NATURAL };
+        let default_core = if given_corona.is_none() && color.is_some() { corona } else { tinged_white(corona) };
+        Colours { core: core.unwrap_or(default_core), corona, halo: halo.unwrap_or(corona) }
+    }
+}
+
+/// The mean of some colours. It is white if there are none.
+pub(crate) fn mean_colour(colours: &[Vec3]) -> Vec3 {
+    if colours.is_empty() {
+        return Vec3::ONE;
+    }
+    let sum: DVec3 = colours.iter().map(|colour| colour.as_dvec3()).sum();
+    (sum / colours.len() as f64).as_vec3()
 }
 
 /// The value of a colour setting on a frame, if the scene gives that setting.

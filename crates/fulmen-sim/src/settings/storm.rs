@@ -73,6 +73,8 @@ pub struct Storm {
     /// Each bolt fades in under a bright patch of cloud, over this share of its length. Default: 0.12.
     #[schemars(range(min = 0, max = 1))]
     pub cloud_depth: f32,
+    /// Blurs the bolts with the camera in Fulmen's own pictures. A real stroke is too brief to blur. Default: false.
+    pub motion_blur: bool,
     /// The object that is the storm's cloud: a fog volume, a closed mesh or a simple solid. Flashes then start inside
     /// it, and not at a `range` and a `height`. Default: none.
     #[schemars(extend("x-names-object" = true))]
@@ -113,6 +115,7 @@ impl Default for Storm {
             in_cloud: 0.0,
             crawlers: 0.2,
             cloud_depth: 0.12,
+            motion_blur: false,
             within: None,
             avoid: Vec::new(),
             clearance: 0.0,

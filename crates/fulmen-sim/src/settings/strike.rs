@@ -90,7 +90,8 @@ pub struct Strike {
     /// between its ends. Default: 0.
     #[schemars(range(min = 0, max = 1))]
     pub cloud_depth: f32,
-    /// Gives the bolt's points the velocity of its ends, so that the bolt is motion-blurred with them. Default: true.
+    /// Blurs the bolt with its ends and with the camera, as a held arc is. A real stroke is too brief to blur. Default:
+    /// false.
     pub motion_blur: bool,
     /// The settings that steer the bolt on its way between its ends.
     #[serde(flatten)]
@@ -116,7 +117,7 @@ impl Default for Strike {
             shift: 0,
             pose_frame: None,
             cloud_depth: 0.0,
-            motion_blur: true,
+            motion_blur: false,
             steering: Steering::default(),
             channel: Channel::default(),
             timing: Timing::default(),

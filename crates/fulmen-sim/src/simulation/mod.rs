@@ -16,6 +16,7 @@ use fulmen_geo::{Curves, Event, Frame, Layer, SceneObject};
 use crate::discharge::EffectEvent;
 use crate::effect::{self, Effect, EffectInfo, EventSpan, Moment, ObjectRoles};
 use crate::error::{Blame, Cancel, Result};
+use crate::light::colour_points;
 use crate::parallel::try_map_each;
 use crate::settings::{Scene, SceneCamera};
 use crate::world::World;
@@ -133,6 +134,7 @@ impl Simulation {
         if brightness == 0.0 {
             layer = Layer { curves: Curves::dark(layer.curves.origin), ..Layer::default() };
         }
+        let colours = colour_points(&mut layer.curves, &info.look, info.colours(moment.frame()));
         for life in &mut layer.curves.life {
             *life *= brightness;
         }
@@ -145,7 +147,8 @@ impl Simulation {
         for value in [energy, life, width, arrival].into_iter().flatten().chain([&mut layer.flash]) {
             *value += 0.0;
         }
-        Ok(Layer { name: info.name.clone(), colours: info.colours(moment.frame()), ..layer })
+        let is_instantaneous = info.is_instantaneous && !layer.curves.is_empty();
+        Ok(Layer { name: info.name.clone(), colours, is_instantaneous, ..layer })
     }
 
     /// The events from one moment to another, in order of time. Those of a still are all on frame 1.

@@ -6,6 +6,7 @@
 use glam::DVec3;
 
 use super::bolt::GeneratorSpec;
+use super::discharge::PointVelocities;
 use super::discharge::{DischargeSpec, Ends};
 use super::location::WorldPlace;
 use crate::error::Side;
@@ -18,8 +19,7 @@ pub struct EffectOptions {
     pub clock_offset: f64,
     /// The bolt fades in over this share of the distance between its ends, as if it came out of a cloud.
     pub cloud_depth: f32,
-    /// Whether its points carry the velocities of its ends.
-    pub motion_blur: bool,
+    pub velocities: PointVelocities,
 }
 
 impl DischargeSpec {
@@ -27,7 +27,7 @@ impl DischargeSpec {
     pub(crate) fn with_options(mut self, options: EffectOptions) -> Self {
         self.bolt.detail.animation.clock_offset = options.clock_offset;
         self.bolt.detail.cloud_depth = options.cloud_depth;
-        self.motion_blur = options.motion_blur;
+        self.velocities = options.velocities;
         self
     }
 

@@ -36,12 +36,30 @@ pub struct DischargeSpec {
     pub(crate) focus: Option<WorldPlace>,
     /// How widely the ends spread over their objects, from 0 to 1.
     pub(crate) scatter: f64,
-    /// Whether the bolt's points carry the velocities of its ends. It is off unless the effect has this setting.
-    pub(crate) motion_blur: bool,
+    pub(crate) velocities: PointVelocities,
     /// The bolt's turn about the line between its ends, in radians.
     pub(crate) roll: f64,
     /// How the bolt is grown.
     pub bolt: BoltSpec,
+}
+
+/// The velocities that a bolt's points carry if its ends move, from which a renderer blurs them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PointVelocities {
+    /// They carry none.
+    #[default]
+    Absent,
+    /// They are zero, which keeps the bolt sharp. A renderer that finds no velocities blurs towards the next frame.
+    Zero,
+    /// They follow those of the ends.
+    OfEnds,
+}
+
+impl PointVelocities {
+    /// The velocities of a held arc with this `motion_blur` setting.
+    pub fn of_ends_if(motion_blur: bool) -> Self {
+        if motion_blur { Self::OfEnds } else { Self::Absent }
+    }
 }
 
 /// Where a bolt starts and ends.
@@ -167,7 +185,7 @@ impl DischargeSpec {
             splits_on: channel.growth.splits_on.clone(),
             focus: channel.closeup.near.as_ref().map(|place| WorldPlace::new(place, up)),
             scatter,
-            motion_blur: false,
+            velocities: PointVelocities::Absent,
             roll: roll.to_radians(),
             bolt: BoltSpec::new(channel, up)?,
         })

@@ -12,5 +12,5 @@ mod location;
 
 pub use bolt::{BoltSpec, DetailSpec, DlaSpec, GeneratorSpec};
 pub use derived::EffectOptions;
-pub use discharge::{ColliderSpec, DischargeSpec, Ends};
+pub use discharge::{ColliderSpec, DischargeSpec, Ends, PointVelocities};
 pub use location::{Curve, WorldPlace};

@@ -221,7 +221,7 @@ fn advice_for_unknown_name(typed: &str, keys: &[Key]) -> String {
     if let Some(table) = keys.iter().find(|key| key.kind.keys().is_some_and(has_typed_name)) {
         format!("did you mean `{}.{typed}`?", table.name)
     } else if matches!(typed, "color" | "colour") && names.clone().any(|name| name == "look") {
-        "did you mean `look.corona`?".to_owned()
+        "did you mean `look.color`?".to_owned()
     } else if has_typed_name(spec::keys()) && nearest(typed, names.clone()).is_none() {
         "it belongs at the top of the file, above the first [table]".to_owned()
     } else {

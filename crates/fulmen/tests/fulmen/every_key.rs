@@ -94,6 +94,7 @@ fn values_to_try(path: &str, kind: &Kind) -> Vec<String> {
         ("steps", _) => &["20", "300"],
         ("axiom", _) => &["FF[+F]F"],
         ("rules", _) => &["['A = F[+F]F']"],
+        ("color_ramp" | "current_ramp", _) => &["[[1, 0, 0], [0, 1, 0.5]]"],
         ("quiet", _) => &["[[1, 24]]"],
         ("restrikes" | "split_frames", _) => &["[9]"],
         ("start" | "end" | "frame" | "pose_frame" | "shift" | "loop", _) => &["7"],

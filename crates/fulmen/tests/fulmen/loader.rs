@@ -24,7 +24,7 @@ fn a_wrong_effect_key_is_named_with_its_line() {
         ("brnaches = 0.5", "hero.brnaches: unknown key; did you mean `branches`?"),
         ("Width = 1", "did you mean `width`?"),
         ("wander = 2", "did you mean `growth.wander`?"),
-        ("color = [1, 0, 0]", "did you mean `look.corona`?"),
+        ("color = [1, 0, 0]", "did you mean `look.color`?"),
         ("look.halo = [255, 0, 0]", "hero.look.halo: 255 is outside the limits, 0 to 100"),
         ("fps = 25", "top of the file"),
         ("branches = 2", "hero.branches: 2 is outside the limits, 0 to 1"),

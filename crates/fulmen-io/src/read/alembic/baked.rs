@@ -38,6 +38,11 @@ fn fill_column(curves: &mut Curves, attribute: Attribute, param: &ParamReader, s
     match curves.column_mut(attribute) {
         ColumnMut::Point(values) => *values = read_column(param, seconds, expected_count)?,
         ColumnMut::Curve(values) => *values = read_column(param, seconds, expected_count)?,
+        ColumnMut::Colour(colours) => {
+            let components = param.at::<[f32; 3]>(seconds)?;
+            check_column(components.as_flattened(), 3 * expected_count)?;
+            *colours = to_vectors(components);
+        }
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use fulmen_geo::{Attribute, Column, Curves, Tubes, Up};
 use glam::Vec3;
 
 use super::uv_maps::{MapIndices, attribute_maps, uv_param};
-use crate::write::convert::{FaceList, gather, largest_radius, to_file_axes};
+use crate::write::convert::{FaceList, gather, gather_colours, largest_radius, to_file_axes};
 use crate::write::header::{Header, OutputStream};
 use crate::write::lamp::LampMesh;
 
@@ -18,6 +18,8 @@ pub type OutputArchive<'a> = write::ArchiveWriter<Box<dyn OutputStream + 'a>>;
 
 /// Ends the names of the tubes' UV maps, because the tubes also hold each attribute under its name with no suffix.
 const UV_MAP_SUFFIX: &str = "_uv";
+/// The name under which Houdini and most renderers look for a colour.
+const USUAL_COLOUR_NAME: &str = "Cd";
 
 pub fn push_curves(
     archive: &mut OutputArchive,
@@ -25,8 +27,10 @@ pub fn push_curves(
     curves: &Curves,
     header: &Header,
 ) -> Result<()> {
-    let params: Vec<_> =
-        header.curve_attributes().map(|attribute| (attribute.name(), curve_param(curves, attribute))).collect();
+    let mut params = Vec::new();
+    for attribute in header.curve_attributes() {
+        add_param(&mut params, attribute, curve_param(curves, attribute));
+    }
     let vertices = Vertices {
         positions: &to_file_axes(Up::Y, &curves.points),
         velocities: &to_file_axes(Up::Y, &curves.velocities),
@@ -43,7 +47,20 @@ fn curve_param(curves: &Curves, attribute: Attribute) -> Param<'_> {
     match curves.column(attribute) {
         Column::Point(values) => Param::new(Scope::Vertex, Values::new(values)),
         Column::Curve(values) => Param::new(Scope::Uniform, Values::new(values)),
+        Column::Colour(colours) => colour_param(Values::new::<[f32; 3]>(bytemuck::cast_slice(colours))),
     }
+}
+
+fn colour_param(values: Values<'_>) -> Param<'_> {
+    Param { interpretation: "rgb", ..Param::new(Scope::Vertex, values) }
+}
+
+/// Adds an attribute under its own name. The colour is added under its usual name too, and the file stores it once.
+fn add_param<'a>(params: &mut Vec<(&str, Param<'a>)>, attribute: Attribute, param: Param<'a>) {
+    if attribute == Attribute::Color {
+        params.push((USUAL_COLOUR_NAME, param.clone()));
+    }
+    params.push((attribute.name(), param));
 }
 
 /// Writes a vertex for each point of the curves. All of them are at `position`, so that nothing can show.
@@ -60,7 +77,7 @@ pub fn push_carrier(
 
     let indices = MapIndices::new(curves, &point_of_vertex);
     let maps = attribute_maps(curves, &header.attributes);
-    let params: Vec<_> = maps.iter().map(|map| (map.attribute.name(), indices.param(map))).collect();
+    let params: Vec<_> = maps.iter().map(|map| (map.name, indices.param(map))).collect();
     let vertices = Vertices {
         positions: &vec![Up::Y.from_world_f32(position).to_array(); point_of_vertex.len()],
         velocities: &to_file_axes(Up::Y, &gather(&curves.velocities, &point_of_vertex)),
@@ -83,17 +100,18 @@ pub fn push_tubes(
     let mut params = Vec::new();
     let curve_of_vertex = gather(&curves.owners(), &tubes.sources);
     for &attribute in &header.attributes {
-        let values = match curves.column(attribute) {
-            Column::Point(values) => Values::copied(&gather(values, &tubes.sources)),
-            Column::Curve(values) => Values::copied(&gather(values, &curve_of_vertex)),
+        let param = match curves.column(attribute) {
+            Column::Point(values) => Param::new(Scope::Vertex, Values::copied(&gather(values, &tubes.sources))),
+            Column::Curve(values) => Param::new(Scope::Vertex, Values::copied(&gather(values, &curve_of_vertex))),
+            Column::Colour(colours) => colour_param(Values::copied(&gather_colours(colours, &tubes.sources))),
         };
-        params.push((attribute.name(), Param::new(Scope::Vertex, values)));
+        add_param(&mut params, attribute, param);
     }
 
     // The UV maps are for Blender, which drops the plain attributes.
     let indices = MapIndices::new(curves, &tubes.sources);
     let maps = attribute_maps(curves, &header.attributes);
-    let map_names: Vec<_> = maps.iter().map(|map| format!("{}{UV_MAP_SUFFIX}", map.attribute.name())).collect();
+    let map_names: Vec<_> = maps.iter().map(|map| format!("{}{UV_MAP_SUFFIX}", map.name)).collect();
     for (name, map) in map_names.iter().zip(&maps) {
         params.push((name.as_str(), indices.param(map)));
     }

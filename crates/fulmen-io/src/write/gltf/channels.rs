@@ -17,7 +17,7 @@ use gltf_json::{Accessor, Index};
 
 use super::builder::{ArrayUse, GltfBuilder};
 use super::material::EffectMaterials;
-use crate::write::convert::{gather, point_emissions, to_file_axes};
+use crate::write::convert::{gather, gather_colours, point_emissions, to_file_axes};
 use crate::write::header::Header;
 use crate::write::lamp::LampMesh;
 
@@ -153,7 +153,11 @@ impl ChannelMesh {
         for &attribute in &header.attributes {
             let values = curves.per_point(attribute);
             if self.written_values.get(&attribute) != Some(&values) {
-                let accessor = builder.add_vertex_scalars(&gather(&values, &self.point_of_vertex))?;
+                let accessor = if attribute == Attribute::Color {
+                    builder.add_floats(&gather_colours(&curves.color, &self.point_of_vertex), ArrayUse::Vertices)?
+                } else {
+                    builder.add_vertex_scalars(&gather(&values, &self.point_of_vertex))?
+                };
                 self.attributes.insert(custom_attribute(attribute.name()), accessor);
                 self.written_values.insert(attribute, values);
             }
@@ -170,7 +174,9 @@ impl ChannelMesh {
             // A channel that is narrower than its tube gives off the same light by being fainter.
             let width_ratio = curves.width[point] / self.widths[point].max(f32::MIN_POSITIVE);
             let alpha = 255.0 * root / opaque_root * width_ratio;
-            colours.push([255, 255, 255, (alpha + 0.5) as u8]);
+            // glTF allows no component of a vertex colour above 1.
+            let rgb = 255.0 * curves.color[point] / curves.color[point].max_element().max(1.0);
+            colours.push(rgb.extend(alpha).to_array().map(|component| (component + 0.5) as u8));
         }
         let colours = builder.add_vertex_colours(&gather(&colours, &self.point_of_vertex))?;
         self.attributes.insert(Valid(Semantic::Colors(0)), colours);

@@ -17,7 +17,7 @@ use gltf_json::validation::Checked::Valid;
 use gltf_json::{Index, Material};
 
 use super::builder::GltfBuilder;
-use crate::write::convert::{EMISSION_STRENGTH, emission_colour};
+use crate::write::convert::EMISSION_STRENGTH;
 use crate::write::header::Header;
 
 const STRENGTH_EXTENSION: &str = "KHR_materials_emissive_strength";
@@ -58,7 +58,7 @@ impl EffectMaterials {
         }
 
         // glTF allows no component of a colour above 1, so the largest becomes 1 and the strength makes up for it.
-        let emitted_colour = emission_colour(colours);
+        let emitted_colour = colours.light();
         let largest_component = emitted_colour.max_element().max(f32::MIN_POSITIVE);
         let colour = emitted_colour / largest_component;
         let mut strength = EMISSION_STRENGTH * brightness * largest_component;

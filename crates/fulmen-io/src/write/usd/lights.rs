@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 
 use super::layer::OutputValue;
 use super::track::FrameAttribute;
-use crate::write::convert::{emission_colour, point_emissions};
+use crate::write::convert::point_emissions;
 
 /// How many lights an effect has for its glows. It is fixed, because every file of a sequence must have the same prims.
 pub const GLOW_LIGHT_COUNT: usize = 8;
@@ -39,14 +39,14 @@ pub fn flash_attributes(layer: &Layer, position: DVec3, up: Up) -> Vec<FrameAttr
     let peak_emission = point_emissions(curves).fold(0.0, f32::max);
     let brightness = layer.flash.min(peak_emission);
     let light = if radius > 0.0 { Light { position, radius, brightness } } else { LIGHT_OFF };
-    sphere_attributes(light, FLASH_INTENSITY, emission_colour(&layer.colours), up)
+    sphere_attributes(light, FLASH_INTENSITY, layer.colours.light(), up)
 }
 
 /// The attributes of each of the [`GLOW_LIGHT_COUNT`] lights for glows.
 pub fn glow_attributes(layer: &Layer, up: Up) -> impl Iterator<Item = Vec<FrameAttribute>> {
     let mut glows = strongest_glows(&layer.lights);
     glows.resize(GLOW_LIGHT_COUNT, LIGHT_OFF);
-    let colour = emission_colour(&layer.colours);
+    let colour = layer.colours.light();
     glows.into_iter().map(move |glow| sphere_attributes(glow, GLOW_INTENSITY, colour, up))
 }
 

@@ -8,10 +8,11 @@
 //! Level 0 is black. Any other level stands for `emission = 2 ^ (level / LEVELS_PER_STOP - STOPS_BELOW_ONE)`.
 
 use fulmen_geo::{Colours, Curves};
+use glam::Vec3;
 
 use super::layer::{OutputPrim, OutputProperty, OutputValue, PropertyContent};
 use super::track::FrameAttribute;
-use crate::write::convert::{EMISSION_STRENGTH, emission_colour, point_emissions};
+use crate::write::convert::{EMISSION_STRENGTH, point_emissions};
 
 /// The name of the primvar that holds each point's emitted colour.
 const EMISSION_PRIMVAR: &str = "emission";
@@ -35,17 +36,23 @@ pub fn emission_levels(curves: &Curves) -> Vec<i32> {
     point_emissions(curves).map(level_of).collect()
 }
 
-/// The primvars of a shape whose vertices have these `levels`: its display colour, the table, and the levels.
-pub fn colour_primvars(levels: Vec<i32>, colours: &Colours) -> [FrameAttribute; 3] {
-    let colour = emission_colour(colours).to_array();
+/// The two primvars of the emission, for a shape whose vertices have these `levels` and colours: a table, and each
+/// vertex's index in it.
+///
+/// If the colour varies, the table has an entry for each vertex in place of one for each level.
+pub fn emission_primvars(mut levels: Vec<i32>, vertex_colours: &[Vec3], colours: &Colours) -> [FrameAttribute; 2] {
+    let colour = colours.light();
     let mut table = vec![[0.0; 3]];
     for level in 1..=MAX_LEVEL {
         let strength = EMISSION_STRENGTH * libm::exp2f(level as f32 / LEVELS_PER_STOP - STOPS_BELOW_ONE);
-        table.push(colour.map(|component| component * strength));
+        table.push((colour * strength).to_array());
+    }
+    if vertex_colours.iter().any(|&own| own != colours.light()) {
+        let tinted = |(&level, &own): (&i32, &Vec3)| (Vec3::from(table[level as usize]) * colours.tint(own)).to_array();
+        table = levels.iter().zip(vertex_colours).map(tinted).collect();
+        levels = (0..table.len() as i32).collect();
     }
     [
-        FrameAttribute::new("color3f[]", "primvars:displayColor", OutputValue::Float3Array(vec![colour]))
-            .with_interpolation("constant"),
         FrameAttribute::new("color3f[]", format!("primvars:{EMISSION_PRIMVAR}"), OutputValue::Float3Array(table))
             .with_interpolation("vertex"),
         FrameAttribute::new("int[]", format!("primvars:{EMISSION_PRIMVAR}:indices"), OutputValue::IntArray(levels)),
@@ -76,7 +83,7 @@ pub fn material(name: &str, path: &str, colours: &Colours) -> OutputPrim {
     let mut primvar_reader = OutputPrim::new("Shader", "emission");
     primvar_reader.properties = vec![
         OutputProperty::uniform_token("info:id", "UsdPrimvarReader_float3"),
-        constant("float3", "inputs:fallback", OutputValue::Float3(emission_colour(colours).into())),
+        constant("float3", "inputs:fallback", OutputValue::Float3(colours.light().into())),
         constant("string", "inputs:varname", OutputValue::String(EMISSION_PRIMVAR.into())),
         output("float3", "outputs:result"),
     ];

@@ -4,13 +4,13 @@
 //! own attributes, such as `energy` (a point's share of the current), become primvars. Each frame is written with one
 //! time sample at its start and one at its end.
 
-use fulmen_geo::{Colours, Column, Curves, Tubes, Up};
+use fulmen_geo::{Attribute, Colours, Column, Curves, Tubes, Up};
 use glam::{DVec3, Vec3};
 
 use super::layer::OutputValue;
-use super::material::{colour_primvars, emission_levels};
+use super::material::{emission_levels, emission_primvars};
 use super::track::{FrameAttribute, VELOCITIES};
-use crate::write::convert::{FaceList, gather, largest_radius, to_file_axes};
+use crate::write::convert::{FaceList, gather, gather_colours, largest_radius, to_file_axes};
 use crate::write::header::Header;
 use crate::write::lamp::LampMesh;
 
@@ -19,6 +19,9 @@ const PER_POINT: &str = "vertex";
 
 /// USD's interpolation for a primvar that has a value for each curve.
 const PER_CURVE: &str = "uniform";
+
+/// The primvar in which every USD application looks for a colour.
+const DISPLAY_COLOUR: &str = "displayColor";
 
 /// The seconds from a frame's own time to its two time samples. `start` is negative, and both are 0 in a scene with no
 /// animation.
@@ -56,9 +59,11 @@ pub fn curve_attributes(
         attributes.push(match curves.column(attribute) {
             Column::Point(values) => float_primvar(attribute.name(), values.into()),
             Column::Curve(values) => int_primvar(attribute.name(), values.into(), PER_CURVE),
+            Column::Colour(values) => colour_primvar(attribute.name(), bytemuck::cast_slice(values).into()),
         });
     }
-    attributes.extend(colour_primvars(emission_levels(curves), colours));
+    attributes.push(display_colour(bytemuck::cast_slice(&curves.color).into(), colours, header));
+    attributes.extend(emission_primvars(emission_levels(curves), &curves.color, colours));
     attributes
 }
 
@@ -88,9 +93,12 @@ pub fn tube_attributes(
         attributes.push(match curves.column(attribute) {
             Column::Point(values) => float_primvar(attribute.name(), gather(values, point_of_vertex)),
             Column::Curve(values) => int_primvar(attribute.name(), gather(values, &curve_of_vertex), PER_POINT),
+            Column::Colour(values) => colour_primvar(attribute.name(), gather_colours(values, point_of_vertex)),
         });
     }
-    attributes.extend(colour_primvars(gather(&emission_levels(curves), point_of_vertex), colours));
+    let vertex_colours = gather(&curves.color, point_of_vertex);
+    attributes.push(display_colour(bytemuck::cast_slice(&vertex_colours).into(), colours, header));
+    attributes.extend(emission_primvars(gather(&emission_levels(curves), point_of_vertex), &vertex_colours, colours));
     attributes
 }
 
@@ -159,6 +167,22 @@ fn face_attributes(faces: FaceList) -> [FrameAttribute; 2] {
 fn float_primvar(name: &str, values: Vec<f32>) -> FrameAttribute {
     FrameAttribute::new("float[]", format!("primvars:{name}"), OutputValue::FloatArray(values))
         .with_interpolation(PER_POINT)
+}
+
+/// A primvar with a colour for each point.
+fn colour_primvar(name: &str, values: Vec<[f32; 3]>) -> FrameAttribute {
+    FrameAttribute::new("color3f[]", format!("primvars:{name}"), OutputValue::Float3Array(values))
+        .with_interpolation(PER_POINT)
+}
+
+/// USD's usual primvar for colour. It has the colour of each vertex, or if the header leaves that attribute out, the
+/// one colour of the effect's light.
+fn display_colour(vertex_colours: Vec<[f32; 3]>, colours: &Colours, header: &Header) -> FrameAttribute {
+    if header.attributes.contains(&Attribute::Color) {
+        colour_primvar(DISPLAY_COLOUR, vertex_colours)
+    } else {
+        colour_primvar(DISPLAY_COLOUR, vec![colours.light().into()]).with_interpolation("constant")
+    }
 }
 
 fn int_primvar(name: &str, values: Vec<i32>, interpolation: &'static str) -> FrameAttribute {

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use fulmen_geo::{Attribute, Curves, Frame, Layer};
+use fulmen_geo::{Attribute, Colours, Curves, Frame, Layer};
 use fulmen_io::read::Model;
 use fulmen_io::write::{Format, Header, writer};
 use glam::{DVec3, dvec3, vec3};
@@ -24,6 +24,7 @@ fn fork(life: f32) -> Curves {
         life: vec![life; 5],
         width: vec![0.002, 0.002, 0.002, 0.001, 0.0],
         arrival: vec![0.0, 0.4, 1.0, 0.4, 0.7],
+        color: (0..5).map(|point| vec3(0.25 * point as f32, life, 3.0)).collect(),
         is_main: vec![1, 0],
         branch_depth: vec![0, 1],
         branch_id: vec![5, 16_000_001],
@@ -76,6 +77,7 @@ fn attributes_that_a_cache_lacks_come_from_its_shape() {
     assert_eq!((&bare.points, &bare.width), (&whole.points, &whole.width));
     assert_eq!((bare.is_main, bare.branch_depth, bare.branch_id), (vec![1, 0], vec![0, 1], vec![0, 1]));
     assert_eq!((bare.energy, bare.life), (vec![1.0, 1.0, 1.0, 0.5, 0.0], vec![1.0; 5]));
+    assert_eq!(bare.color, [Colours::NATURAL.light(); 5]);
     // The fork is 2.385 along a trunk of 3.723.
     let arrivals = bare.arrival.iter().map(|arrival| (arrival * 100.0).round());
     assert_eq!(Vec::from_iter(arrivals), [0.0, 64.0, 100.0, 64.0, 100.0]);
@@ -118,6 +120,7 @@ fn a_usd_cache_comes_back_as_an_alembic_one_does_and_must_be_whole() {
                         curves.energy,
                         curves.life,
                         curves.width,
+                        curves.color,
                         curves.branch_depth,
                         pose.mesh.triangles.len(),
                     )

@@ -104,7 +104,7 @@ impl GlowShape {
         let texel = HaloLattice::new(optics).texel_size(0).min_element();
         let spacing = |width: f32, blur: f32| texel.max(self.first_deviation * width).max(BLURRED_SPACING * blur);
         for (_, span) in selection.curves(&layer.curves) {
-            optics.sample(&layer.curves, span, spacing, |sample| sources.push(self.source(&sample, colour)));
+            optics.sample(layer, span, spacing, |sample| sources.push(self.source(&sample, colour)));
         }
     }
 

@@ -22,6 +22,7 @@ use crate::error::{Blame, Error, Result};
 use crate::light::lit_curves;
 use crate::limits::check_detail;
 use crate::nearest::Nearest;
+use crate::spec::PointVelocities;
 use crate::world::World;
 
 /// A letter height is the second greatest extent of the longest curve, but at least this share of that curve's length.
@@ -208,7 +209,7 @@ impl Outline {
             point_spacing: POINT_SPACING,
         };
         let Strays { bolt, mut curves, roots, .. } = Strays::add_to(host, bolt, curves, crackle, controls);
-        if self.binding.is_some() && discharge.spec().motion_blur && !is_still {
+        if self.binding.is_some() && discharge.spec().velocities == PointVelocities::OfEnds && !is_still {
             let velocities = self.velocities(world, frame)?;
             curves.velocities = roots.iter().map(|&root| velocities[root]).collect();
         }

@@ -12,7 +12,7 @@ use crate::light::ForkPool;
 use crate::limits::check_bolts;
 use crate::placement::place;
 use crate::settings::{ArcEffect, Identity, Keyed};
-use crate::spec::{DischargeSpec, EffectOptions};
+use crate::spec::{DischargeSpec, EffectOptions, PointVelocities};
 use crate::timing::Clock;
 use crate::world::World;
 
@@ -121,7 +121,10 @@ impl EffectSettings for ArcEffect {
 
 fn bolt_spec(arc: &ArcEffect, world: &World) -> Result<DischargeSpec> {
     let spec = DischargeSpec::new([arc.from.as_ref(), arc.to.as_ref()], &arc.steering, &arc.channel, world.up)?;
-    Ok(spec.with_options(EffectOptions { motion_blur: arc.motion_blur, ..EffectOptions::default() }))
+    Ok(spec.with_options(EffectOptions {
+        velocities: PointVelocities::of_ends_if(arc.motion_blur),
+        ..EffectOptions::default()
+    }))
 }
 
 /// Refuses frames that are out of order, and what a loop could not repeat.

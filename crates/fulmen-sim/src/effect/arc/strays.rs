@@ -256,6 +256,7 @@ impl<'a> Strays<'a> {
             curves.life.push(life);
             curves.width.push(width * strength.sqrt());
             curves.arrival.push(curves.arrival[root.point]);
+            curves.color.push(curves.color[root.point]);
         }
         curves.counts.push(points.len() as u32);
         curves.branch_depth.push(branch.depth as i32);

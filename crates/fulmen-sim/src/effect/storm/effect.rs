@@ -70,7 +70,7 @@ impl EffectSettings for Storm {
     fn resolve(&self, world: &World) -> Result<Box<dyn Effect>> {
         check_start_and_end(self.start, self.end)?;
         let clock_offset = self.keyframe_offset(world.shared_offset);
-        let options = EffectOptions { clock_offset, cloud_depth: self.cloud_depth, motion_blur: false };
+        let options = EffectOptions { clock_offset, cloud_depth: self.cloud_depth, ..EffectOptions::default() };
         let steering = Steering {
             avoid: self.avoid.clone(),
             attract: self.attract.clone(),
@@ -95,7 +95,7 @@ impl EffectSettings for Storm {
         check_bolts("interval", bolts_at_once, self.channel.steps)?;
 
         Ok(Box::new(StormEffect {
-            info: describe(&weather, world),
+            info: EffectInfo { is_instantaneous: !self.motion_blur, ..describe(&weather, world) },
             origin: origin_in_host.unwrap_or_else(|| origin_near(weather.center, weather.height)),
             weather,
             bolts_at_once: bolts_at_once.ceil() as usize,

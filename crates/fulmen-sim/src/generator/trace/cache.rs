@@ -36,6 +36,7 @@ pub fn restore(curves: &Curves, width: Option<f32>, domain: &Domain) -> Bolt {
         points: curves.points.clone(),
         arrival: curves.arrival.clone(),
         energy: curves.energy.clone(),
+        color: curves.color.clone(),
         width: curves.width.iter().map(|width| width * width_scale).collect(),
     }
 }

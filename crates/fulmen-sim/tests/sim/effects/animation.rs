@@ -93,7 +93,7 @@ fn points_carry_the_velocity_of_the_ends_that_they_hang_between() {
     let (from, to) = ("{ 1 = [0, 0, 1], 25 = [3, 0, 1] }", "{ 1 = [0, 1, 1], 25 = [3, 1, 3] }");
     let ends = format!("from = {from}\nto = {to}");
     let chain = format!("[[chain]]\ntargets = [{from}, {to}]\nframe = 11");
-    for effect in [format!("[[arc]]\n{ends}"), format!("[[strike]]\n{ends}\nframe = 12"), chain] {
+    for effect in [format!("[[arc]]\n{ends}"), chain] {
         let moving = curves(&shot(&format!("{effect}\nsteps = 32")), 12);
         let [first, last] = [0, moving.counts[0] as usize - 1].map(|point| moving.velocities[point].as_dvec3());
         assert!(first.distance(DVec3::X * 3.0) < 1e-5 && last.distance(DVec3::new(3.0, 0.0, 2.0)) < 1e-5, "{effect}");
@@ -104,6 +104,22 @@ fn points_carry_the_velocity_of_the_ends_that_they_hang_between() {
         assert!(curves(&shot(&format!("{effect}\nsteps = 32\nmotion_blur = false")), 12).velocities.is_empty());
     }
     assert!(curves(&shot(ARC), 12).velocities.is_empty());
+}
+
+#[test]
+fn a_strike_on_a_moving_target_is_sharp_unless_it_asks_for_blur() {
+    let ends = "from = [0, 0, 9]\nto = { 1 = [0, 0, 0], 25 = [3, 0, 0] }\nsteps = 32";
+    let sharp = layer(&shot(&format!("[[strike]]\n{ends}\nframe = 12")), 12);
+    assert!(sharp.is_instantaneous);
+    assert_eq!(sharp.curves.velocities, vec![glam::Vec3::ZERO; sharp.curves.points.len()]);
+
+    let blurred = layer(&shot(&format!("[[strike]]\n{ends}\nframe = 12\nmotion_blur = true")), 12);
+    let contact = blurred.curves.counts[0] as usize - 1;
+    assert!(!blurred.is_instantaneous);
+    assert!(blurred.curves.velocities[0].length() < 1e-5);
+    assert!(blurred.curves.velocities[contact].as_dvec3().distance(DVec3::X * 3.0) < 1e-5);
+    assert_eq!(blurred.curves.points, sharp.curves.points);
+    assert!(!layer(&shot(&format!("[[arc]]\n{ends}")), 12).is_instantaneous);
 }
 
 #[test]

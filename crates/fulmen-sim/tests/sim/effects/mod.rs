@@ -5,6 +5,7 @@ mod animation;
 mod arc;
 mod chain;
 mod changing;
+mod colour;
 mod crawl;
 mod ends;
 mod flash;

@@ -18,8 +18,8 @@ const TYPICAL_WIDTH_QUANTILE: f32 = 0.75;
 
 /// Describes each layer of a frame, and adds the layer's arrays to `bytes`, in the machine's own byte order.
 ///
-/// A layer's arrays are each curve's `u32` count of points, the `f32` coordinates of the points, and then for each of
-/// the `attributes` an `f32` for each point.
+/// A layer's arrays are each curve's `u32` count of points, the `f32` coordinates of the points, for each of the
+/// `attributes` an `f32` for each point, and then the `f32` red, green and blue of each point's colour.
 pub(super) fn encode(frame: &Frame, bytes: &mut Vec<u8>) -> Value {
     frame.layers.iter().map(|layer| encode_layer(layer, bytes)).collect()
 }
@@ -28,9 +28,11 @@ fn encode_layer(layer: &Layer, bytes: &mut Vec<u8>) -> Value {
     let curves = &layer.curves;
     bytes.extend_from_slice(bytemuck::cast_slice(&curves.counts));
     bytes.extend_from_slice(bytemuck::cast_slice(&curves.points));
-    for attribute in Attribute::ALL {
+    let scalars = Attribute::ALL.into_iter().filter(|&attribute| attribute != Attribute::Color);
+    for attribute in scalars.clone() {
         bytes.extend_from_slice(bytemuck::cast_slice(&curves.per_point(attribute)));
     }
+    bytes.extend_from_slice(bytemuck::cast_slice(&curves.color));
     let glows = layer.lights.iter().map(|light| {
         json!({ "position": light.position.to_array(), "brightness": light.brightness, "radius": light.radius })
     });
@@ -38,7 +40,7 @@ fn encode_layer(layer: &Layer, bytes: &mut Vec<u8>) -> Value {
         "origin": curves.origin.to_array(),
         "curves": curves.counts.len(),
         "points": curves.points.len(),
-        "attributes": Attribute::ALL.map(Attribute::name),
+        "attributes": Value::from_iter(scalars.map(Attribute::name)),
         "flash": layer.flash,
         "middle": layer.middle().to_array(),
         "glows": Value::from_iter(glows),

@@ -2,7 +2,7 @@
 //!
 //! The curves in a cache that Fulmen baked are read back exactly, with the attributes of the bolt.
 
-use fulmen_geo::{Attribute, ColumnMut, Curves};
+use fulmen_geo::{Attribute, AttributeScope, ColumnMut, Curves};
 use glam::{DVec3, Vec3};
 
 use super::primvars::PREFIX;
@@ -133,11 +133,14 @@ fn baked_curves(prim: &PrimOpinions, sizes: &[usize], points: &[DVec3], time: f6
             missing.push(attribute);
             continue;
         }
-        let values = prim.numbers(&name, 1, time)?;
-        baked::check_column(&values, curves.count(attribute.scope())).map_err(|cause| format!("{name}: {cause}"))?;
+        let components = if attribute.scope() == AttributeScope::Colour { 3 } else { 1 };
+        let values = prim.numbers(&name, components, time)?;
+        let expected_count = components * curves.count(attribute.scope());
+        baked::check_column(&values, expected_count).map_err(|cause| format!("{name}: {cause}"))?;
         match curves.column_mut(attribute) {
             ColumnMut::Point(column) => column.extend(values.iter().map(|&value| value as f32)),
             ColumnMut::Curve(column) => column.extend(values.iter().map(|&value| value as i32)),
+            ColumnMut::Colour(column) => *column = to_single_precision(&vectors(&values)),
         }
     }
     let velocities = to_single_precision(&vectors(&prim.numbers("velocities", 3, time)?));
