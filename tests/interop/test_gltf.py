@@ -66,7 +66,7 @@ def test_tubes_are_closed_outward_and_have_the_attributes(fulmen, tmp_path, scen
         z_up(points + np.float32(glb.nodes["hero"].get("translation", 0))), cache.points("hero_tubes")
     )
     for name, values in cache.params("hero_tubes").items():
-        if name in shots.ATTRIBUTES:
+        if name in shots.ATTRIBUTES and values.ndim == 1:
             np.testing.assert_array_equal(attributes[f"_{name.upper()}"], values)
 
     a, b, c = points[faces].transpose(1, 0, 2)

@@ -56,7 +56,7 @@ def test_usd_has_it_as_color_and_as_display_color_and_emits_it(paths):
 def test_gltf_has_it_whole_and_as_the_vertex_colour(paths):
     expected = Alembic(paths[0]).params("hero_tubes")["color"]
     attributes = Glb(paths[2]).attributes("hero_tubes")
-    np.testing.assert_array_equal(attributes["_COLOR"], expected)
+    np.testing.assert_array_equal(np.transpose([attributes[f"_COLOR_{part}"] for part in "RGB"]), expected)
     within_one = expected / np.maximum(expected.max(axis=1, keepdims=True), 1)
     np.testing.assert_allclose(attributes["COLOR_0"][:, :3], 255 * within_one, atol=0.51)
 

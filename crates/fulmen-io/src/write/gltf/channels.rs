@@ -17,7 +17,7 @@ use gltf_json::{Accessor, Index};
 
 use super::builder::{ArrayUse, GltfBuilder};
 use super::material::EffectMaterials;
-use crate::write::convert::{gather, gather_colours, point_emissions, to_file_axes};
+use crate::write::convert::{gather, point_emissions, to_file_axes};
 use crate::write::header::Header;
 use crate::write::lamp::LampMesh;
 
@@ -30,6 +30,10 @@ const MAX_WIDTH_RATIO: f32 = 1.25;
 
 /// A frame can reuse a mesh only if it lights at least this fraction as many points as the mesh covers.
 const MIN_LIT_FRACTION: f32 = 0.2;
+
+/// The colour is written as three scalars, because Blender's importer fails on a mesh whose custom attributes have
+/// different types.
+const COLOUR_COMPONENTS: [&str; 3] = ["color_r", "color_g", "color_b"];
 
 /// How channels are drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -153,12 +157,13 @@ impl ChannelMesh {
         for &attribute in &header.attributes {
             let values = curves.per_point(attribute);
             if self.written_values.get(&attribute) != Some(&values) {
-                let accessor = if attribute == Attribute::Color {
-                    builder.add_floats(&gather_colours(&curves.color, &self.point_of_vertex), ArrayUse::Vertices)?
-                } else {
-                    builder.add_vertex_scalars(&gather(&values, &self.point_of_vertex))?
-                };
-                self.attributes.insert(custom_attribute(attribute.name()), accessor);
+                let names = if attribute == Attribute::Color { &COLOUR_COMPONENTS[..] } else { &[attribute.name()] };
+                for (component, name) in names.iter().enumerate() {
+                    let value_of = |&point: &u32| values[point as usize * names.len() + component];
+                    let accessor =
+                        builder.add_vertex_scalars(&Vec::from_iter(self.point_of_vertex.iter().map(value_of)))?;
+                    self.attributes.insert(custom_attribute(name), accessor);
+                }
                 self.written_values.insert(attribute, values);
             }
         }
