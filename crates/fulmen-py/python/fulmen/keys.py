@@ -162,6 +162,7 @@ class Closeup(TypedDict, total=False):
 
 class Dla(TypedDict, total=False):
     particles: int | None
+    feathers: bool | None
     reach: float | None
     plane: Sequence[float] | NDArray[Any] | None
     surface: str | None

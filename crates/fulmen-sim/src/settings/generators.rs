@@ -17,6 +17,9 @@ pub struct Dla {
     /// times `steps`.
     #[schemars(range(min = 100, max = 500_000))]
     pub particles: Option<u32>,
+    /// Grows feathers at acute angles that fill the space and thin to hairs, as in a block of acrylic. If this is off,
+    /// the figure is a sparse cluster with wide angles. Default: false.
+    pub feathers: bool,
     /// Grows the figure all round its source, to about this radius in scene units. Use it in place of `to`. Default:
     /// the figure needs a target.
     #[schemars(range(min = 1e-9, max = 1e9), extend("x-places" = true))]
@@ -40,7 +43,7 @@ pub struct Dla {
 
 impl Default for Dla {
     fn default() -> Self {
-        Self { particles: None, reach: None, plane: None, surface: None, drift: None, spread: 0.45 }
+        Self { particles: None, feathers: false, reach: None, plane: None, surface: None, drift: None, spread: 0.45 }
     }
 }
 

@@ -59,6 +59,8 @@ pub struct DlaSpec {
     pub drift: Option<DVec3>,
     /// How far ahead of the figure its particles start, as a share of the gap.
     pub spread: f64,
+    /// Whether the figure is made of feathers, and not by wandering particles.
+    pub has_feathers: bool,
 }
 
 /// The settings that the detail passes read. Most are copied from the fields of [`Channel`] with the same names.
@@ -115,6 +117,7 @@ impl GeneratorSpec {
                 plane: unit_direction("dla.plane", channel.dla.plane, up)?,
                 drift: channel.dla.drift.map(|drift| drift.world(up)),
                 spread: channel.dla.spread,
+                has_feathers: channel.dla.feathers,
             }),
             Generator::Walk => Self::Walk(channel.walk.clone()),
             Generator::Midpoint => Self::Midpoint(channel.midpoint.clone()),

@@ -13,7 +13,7 @@ use crate::random::Random;
 
 /// A walker is given up as lost once it strays to this many times the distance from the cluster at which it started.
 pub const ESCAPE_FACTOR: f32 = 3.0;
-/// A walker is also given up after this many jumps, which happens when it is trapped in a pocket of a surface.
+/// A walker is also given up after this many jumps, so that every walk ends.
 const MAX_JUMPS: u32 = 4000;
 /// The number of evenly spaced directions round a circle that a walker chooses from.
 const BEARING_COUNT: usize = 4096;
