@@ -86,12 +86,18 @@ def test_nothing_that_runs_under_a_lock_uses_rayon():
     A worker that used rayon there could pick up one of those tasks, and wait for itself. So of the crates that pose and
     grow, only the writers and the module that hands out the work may use rayon.
     """
-    allowed = r"write/|tubes/|fulmen-sim/src/parallel\.rs"
+    allowed = r"write/|tubes/|fulmen-sim/src/tasks\.rs"
     crates = ["alembic-ogawa", "vdb-grids", "fulmen-geo", "fulmen-io", "fulmen-sim"]
     files = [file for crate in crates for file in (CRATES / crate / "src").rglob("*.rs")]
     users = [file.as_posix() for file in files if re.search(r"\brayon::", file.read_text().split("#[cfg(test)]")[0])]
     assert users
     assert [user for user in users if not re.search(allowed, user)] == []
+
+
+def test_only_the_simulation_hands_out_tasks():
+    """Effects grow their bolts while other tasks wait, so they may only write plans."""
+    used = imports(read_modules(CRATES / "fulmen-sim" / "src"))
+    assert {module[0] for module, others in used.items() if ("tasks",) in others} == {"simulation"}
 
 
 def test_a_circle_through_a_re_export_is_found():

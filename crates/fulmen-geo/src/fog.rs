@@ -52,6 +52,11 @@ impl Fog {
         Self { lattice, to_world, to_lattice: to_world.inverse() }
     }
 
+    /// Returns about how many bytes the fog takes, with the table that sampling it adds.
+    pub fn bytes(&self) -> usize {
+        self.lattice.values.len() * (size_of::<[f32; 2]>() + size_of::<f64>())
+    }
+
     /// Returns the fog after it has been moved by a transform.
     pub fn transformed(&self, matrix: DAffine3) -> Self {
         let to_world = matrix * self.to_world;

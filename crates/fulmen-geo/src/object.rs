@@ -24,6 +24,11 @@ pub trait SceneObject: Send + Sync {
         false
     }
 
+    /// Returns whether each frame comes from a file of its own. An output then records which of those frames it used.
+    fn has_file_for_each_frame(&self) -> bool {
+        false
+    }
+
     /// Returns the object's geometry at a time, in world space.
     ///
     /// The simulation calls this while other rayon tasks wait for the pose. So an object that is given straight to the

@@ -69,7 +69,7 @@ mod settings;
 mod take;
 
 pub use self::camera::framing::Framing;
-pub use self::file::gif::GifWriter;
+pub use self::file::gif::{GifJob, GifPicture, GifWriter};
 pub use self::file::recipe::recipe;
 pub use self::image::Image;
 pub use self::image::flipbook::Flipbook;

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use fulmen_geo::PoseError;
 
 /// The result of work that can fail on a mistake in the scene, on an unreadable file, or by being cancelled.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why lightning could not be made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

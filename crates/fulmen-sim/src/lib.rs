@@ -7,22 +7,26 @@
 
 // Each group of modules uses only those above it.
 mod error;
+mod frames_read;
+mod hold;
 mod multigrid;
 mod nearest;
-mod parallel;
 mod ramp;
 mod random;
 pub mod settings;
+#[doc(hidden)]
+pub mod trace;
 
 mod bolt;
-mod cache;
 mod grammar;
 mod limits;
 mod spec;
+mod store;
 
 mod world;
 
 mod domain;
+mod plan;
 
 mod potential;
 mod route;
@@ -43,19 +47,23 @@ mod discharge;
 mod effect;
 mod volume;
 
+mod tasks;
+
 mod simulation;
 
 pub use bolt::{Bolt, Branch, Contact, Joint};
 pub use domain::{Colliders, Context, Domain, Endpoints, Goal, Guide, Obstacle, SurfaceConstraint};
 pub use effect::{AutomaticValue, EffectColours, EffectInfo, EffectKind, Moment, ObjectRoles};
 pub use error::{Blame, BlamedSetting, Cancel, Error, ErrorCode, Result, Side};
+pub use frames_read::{FramesRead, Sourced};
 pub use generator::grow;
 pub use grammar::{Grammar, Module};
-pub use parallel::try_map;
 pub use placement::place;
+pub use plan::Assembly;
 pub use random::{Random, Seed};
 pub use route::route;
-pub use simulation::{Simulation, Summary};
+pub use simulation::{MomentPlanner, Simulation, Summary};
 pub use spec::{BoltSpec, DischargeSpec};
+pub use tasks::{Relay, TaskId, Tasks, thread_count, try_map};
 pub use volume::Fluence;
 pub use world::{GROUND, World};

@@ -13,6 +13,9 @@ use crate::lock::lock;
 use crate::models::Models;
 use crate::{Error, Result};
 
+/// The count of frames is reported at most this many times in one bake, so that a long shot does not flood a farm's log.
+const MAX_REPORTS: usize = 1000;
+
 /// A report on how a bake is going.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Progress<'a> {
@@ -101,7 +104,7 @@ impl Session {
     }
 }
 
-/// Counts the frames of a bake or a batch as they are done, and reports each new count to a session.
+/// Counts the frames of a bake or a batch as they are done, and reports the count to a session.
 pub(crate) struct Meter<'a> {
     session: &'a Session,
     done: Mutex<usize>,
@@ -116,9 +119,11 @@ impl<'a> Meter<'a> {
 
     /// Adds `frames` to the count. The lock is held during the report, so that the counts arrive in order.
     pub(crate) fn advance(&self, frames: usize) {
-        if frames > 0 {
-            let mut done = lock(&self.done);
-            *done += frames;
+        let mut done = lock(&self.done);
+        let step_of = |count: usize| count * MAX_REPORTS / self.total.max(1);
+        let earlier_step = step_of(*done);
+        *done += frames;
+        if step_of(*done) > earlier_step {
             self.session.report(Progress::Frames { done: *done, total: self.total });
         }
     }

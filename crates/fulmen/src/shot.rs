@@ -174,9 +174,14 @@ impl Shot {
 
     /// The curves and lights of a moment, simplified and split into layers as the scene's `output` table asks.
     pub(crate) fn frame_at(&self, moment: Moment) -> Result<Frame> {
+        self.finish_frame(self.sim.frame(moment), moment)
+    }
+
+    /// Simplifies and splits the frame that the simulation has `made` for a moment, or explains why it failed.
+    pub(crate) fn finish_frame(&self, made: fulmen_sim::Result<Frame>, moment: Moment) -> Result<Frame> {
         self.session.check()?;
         let explain = |error| self.scene.explain(error);
-        let mut frame = self.sim.frame(moment).map_err(explain)?;
+        let mut frame = made.map_err(explain)?;
         simplify(&self.sim, &mut frame, moment).map_err(explain)?;
         Ok(self.partitioned(frame))
     }
@@ -211,12 +216,7 @@ impl Shot {
 
     /// The events of one or more moments, which are in order.
     pub(crate) fn events_at(&self, moments: &[Moment]) -> Result<Vec<Event>> {
-        let events = self.sim.events(moments[0]..=moments[moments.len() - 1]);
-        let mut events = events.map_err(|error| self.scene.explain(error))?;
-        if let Some(frames) = FrameRange::of(moments.iter().copied().filter_map(number)) {
-            events.retain(|event| frames.contains(event.frame));
-        }
-        Ok(events)
+        self.sim.events_of(moments).map_err(|error| self.scene.explain(error))
     }
 
     /// The frame at which the scene's objects and camera are evaluated for a moment. That is the moment's own frame, or

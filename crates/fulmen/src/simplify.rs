@@ -5,12 +5,10 @@
 
 use fulmen_geo::Frame;
 use fulmen_sim::{Blame, Moment, Simulation};
-use rayon::prelude::*;
 
 /// Simplifies each layer of `frame` (the curves of one lightning effect) for which the scene, or else that effect,
 /// gives a tolerance. `moment` is the frame's time, at which the solid objects are evaluated.
 pub(crate) fn simplify(sim: &Simulation, frame: &mut Frame, moment: Moment) -> fulmen_sim::Result<()> {
-    let mut tasks = Vec::new();
     for (layer, effect) in frame.layers.iter_mut().zip(sim.effects()) {
         let tolerance = sim.scene().output.tolerance.or(effect.default_tolerance).unwrap_or(0.0);
         if tolerance <= 0.0 || layer.curves.is_empty() {
@@ -22,11 +20,9 @@ pub(crate) fn simplify(sim: &Simulation, frame: &mut Frame, moment: Moment) -> f
         };
         let solids =
             names.into_iter().map(|name| sim.world().indexed(name, sim.set_frame(moment)).blame("output.tolerance"));
-        tasks.push((&mut layer.curves, tolerance as f32, solids.collect::<Result<Vec<_>, _>>()?));
-    }
-    tasks.into_par_iter().for_each(|(curves, tolerance, solids)| {
+        let solids = solids.collect::<Result<Vec<_>, _>>()?;
         let is_blocked = |from, to| solids.iter().any(|solid| solid.first_hit(from, to).is_some());
-        *curves = curves.simplified(tolerance, is_blocked);
-    });
+        layer.curves = layer.curves.simplified(tolerance as f32, is_blocked);
+    }
     Ok(())
 }

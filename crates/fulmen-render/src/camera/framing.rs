@@ -65,7 +65,17 @@ impl Framing {
                 }
             }
         }
-        self.extremes = directions().filter_map(|direction| farthest_along(direction, &points)).collect();
+        self.keep_extremes(&points);
+    }
+
+    /// Makes room for all that another framing holds.
+    pub fn include_framing(&mut self, other: &Self) {
+        self.keep_extremes(&[&self.extremes[..], &other.extremes].concat());
+        self.objects.extend(&other.objects);
+    }
+
+    fn keep_extremes(&mut self, points: &[DVec3]) {
+        self.extremes = directions().filter_map(|direction| farthest_along(direction, points)).collect();
     }
 
     /// The automatic camera's view, from the settings' azimuth and elevation.

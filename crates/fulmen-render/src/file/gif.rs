@@ -4,13 +4,12 @@
 //! flickers. A *picture* is what the caller pushes, and a *frame* of the GIF may stand for several pictures. A GIF
 //! counts time in *ticks* of a hundredth of a second.
 
-use std::borrow::Cow;
 use std::io::{self, Read, Seek, Write};
 
 use gif::{DisposalMethod, Encoder, EncodingError, Extension, Repeat};
 use tempfile::SpooledTempFile;
 
-use super::palette::{ColourHistogram, TRANSPARENT_INDEX};
+use super::palette::{ColourHistogram, GifPalette, PixelCount, TRANSPARENT_INDEX, count_colours};
 use super::recipe::GIF_RECIPE_PREFIX;
 use crate::image::Image;
 use crate::image::film::develop;
@@ -23,6 +22,27 @@ const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 /// A frame leaves its unchanged pixels transparent only if they are over this many tenths of it. Holes that are
 /// scattered through a picture which has mostly changed would only spoil its compression.
 const MIN_UNCHANGED_TENTHS: usize = 7;
+/// How many colours one job finds the mixes of.
+const COLOURS_IN_A_JOB: usize = 2048;
+
+/// A piece of the work of finishing a GIF, which may run at the same time as the others that it is handed out with.
+pub type GifJob<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// A picture that is ready to be pushed. Making it is most of the work of pushing it, and needs no other picture.
+pub struct GifPicture {
+    size: [u32; 2],
+    /// Three sRGB bytes for each pixel.
+    bytes: Vec<u8>,
+    colour_counts: Vec<PixelCount>,
+}
+
+impl GifPicture {
+    /// Tone maps an image, and counts its colours.
+    pub fn new(image: &Image) -> Self {
+        let bytes = develop(image);
+        Self { size: image.size(), colour_counts: count_colours(&bytes), bytes }
+    }
+}
 
 /// Takes the pictures of a looping GIF one at a time.
 pub struct GifWriter {
@@ -36,7 +56,7 @@ pub struct GifWriter {
     /// How many of the shot's frames those pictures stand for.
     shot_frames_covered: u64,
     /// The pictures that came too soon for a frame of their own, merged by keeping each pixel's brightest value.
-    waiting: Option<Image>,
+    waiting: Option<GifPicture>,
     /// The GIF's frames so far, as sRGB bytes.
     spool: SpooledTempFile,
     /// The ticks for which each frame in `spool` shows.
@@ -72,16 +92,16 @@ impl GifWriter {
     }
 
     /// Adds a picture, which must have the GIF's size.
-    pub fn push(&mut self, image: &Image) -> io::Result<()> {
-        if image.size() != self.size {
+    pub fn push(&mut self, mut picture: GifPicture) -> io::Result<()> {
+        if picture.size != self.size {
             return Err(io::Error::other("the frames of a GIF must all be one size"));
         }
-        let mut image = Cow::Borrowed(image);
         if let Some(waiting) = self.waiting.take() {
             // The pictures are merged, because dropping one could lose a flash that shows in only that picture.
-            for (pixel, waiting_pixel) in image.to_mut().pixels.iter_mut().zip(waiting.pixels) {
-                *pixel = pixel.max(waiting_pixel);
+            for (byte, waiting_byte) in picture.bytes.iter_mut().zip(waiting.bytes) {
+                *byte = waiting_byte.max(*byte);
             }
+            picture.colour_counts = count_colours(&picture.bytes);
         }
         self.shot_frames_covered += u64::from(self.shot_frames_of_next_picture());
         self.picture_count += 1;
@@ -89,10 +109,10 @@ impl GifWriter {
         let end_tick = (TICKS_PER_SECOND * self.shot_frames_covered as f64 / self.fps).round() as u64;
         let delay = end_tick - self.elapsed_ticks;
         if delay < MIN_DELAY {
-            self.waiting = Some(image.into_owned());
+            self.waiting = Some(picture);
             return Ok(());
         }
-        self.add_frame(&image, delay)
+        self.add_frame(&picture, delay)
     }
 
     /// For how many of the shot's frames the next picture shows. That is until the picture after it. The last picture
@@ -105,43 +125,81 @@ impl GifWriter {
         }
     }
 
-    fn add_frame(&mut self, image: &Image, delay: u64) -> io::Result<()> {
-        let bytes = develop(image);
-        self.histogram.add(&bytes);
+    fn add_frame(&mut self, picture: &GifPicture, delay: u64) -> io::Result<()> {
+        self.histogram.add(&picture.colour_counts);
         self.delays.push(u16::try_from(delay).unwrap_or(u16::MAX));
         self.elapsed_ticks += delay;
-        self.spool.write_all(&bytes).map_err(|cause| {
+        self.spool.write_all(&picture.bytes).map_err(|cause| {
             io::Error::new(cause.kind(), format!("the temporary folder {}: {cause}", std::env::temp_dir().display()))
         })
     }
 
     /// Writes the file. `recipe` is text that says what made it, and goes into a comment.
-    pub fn finish(mut self, out: impl Write, recipe: &str) -> io::Result<()> {
-        if let Some(image) = self.waiting.take() {
-            self.add_frame(&image, MIN_DELAY)?;
+    ///
+    /// `run_all` must run every job that it is given, and may run them in parallel.
+    pub fn finish(mut self, out: impl Write, recipe: &str, run_all: impl Fn(Vec<GifJob<'_>>)) -> io::Result<()> {
+        if let Some(picture) = self.waiting.take() {
+            self.add_frame(&picture, MIN_DELAY)?;
         }
         let [width, height] = self.size.map(|side| side as u16);
-        let mut palette = self.histogram.palette();
+        let palette = palette_with_mixes(self.histogram, &run_all);
         let mut encoder = Encoder::new(out, width, height, &palette.bytes()).map_err(failure)?;
         encoder.set_repeat(Repeat::Infinite).map_err(failure)?;
         let comment = format!("{GIF_RECIPE_PREFIX}{recipe}");
         encoder.write_raw_extension(Extension::Comment.into(), &[comment.as_bytes()]).map_err(failure)?;
 
         let mut on_screen = vec![TRANSPARENT_INDEX; usize::from(width) * usize::from(height)];
-        let mut bytes = vec![0; 3 * on_screen.len()];
+        let frame_length = 3 * on_screen.len();
+        let mut bytes = Vec::new();
         self.spool.rewind()?;
-        for delay in self.delays {
+        for delays in self.delays.chunks((MAX_BYTES_IN_MEMORY / frame_length).max(1)) {
+            bytes.resize(delays.len() * frame_length, 0);
             self.spool.read_exact(&mut bytes)?;
-            let indices = palette.dither(&bytes, width.into());
-            let changes = without_unchanged(&indices, &on_screen);
-            on_screen = indices;
-            let mut frame = gif::Frame::from_indexed_pixels(width, height, changes, Some(TRANSPARENT_INDEX));
-            frame.delay = delay;
-            frame.dispose = DisposalMethod::Keep;
-            encoder.write_frame(&frame).map_err(failure)?;
+            let mut dithered =
+                map_all(bytes.chunks(frame_length), |bytes| palette.dither(bytes, width.into()), &run_all);
+            dithered.insert(0, on_screen);
+            let compress = |([before, indices], &delay): (&[Vec<u8>; 2], &u16)| {
+                let changes = without_unchanged(indices, before);
+                let mut frame = gif::Frame::from_indexed_pixels(width, height, changes, Some(TRANSPARENT_INDEX));
+                frame.delay = delay;
+                frame.dispose = DisposalMethod::Keep;
+                frame.make_lzw_pre_encoded();
+                frame
+            };
+            for frame in map_all(dithered.array_windows().zip(delays), compress, &run_all) {
+                encoder.write_lzw_pre_encoded_frame(&frame).map_err(failure)?;
+            }
+            on_screen = dithered.pop().unwrap_or_default();
         }
         encoder.into_inner().map_err(failure)?.flush()
     }
+}
+
+/// The palette that fits the colours in a histogram, with the mix of each.
+fn palette_with_mixes(histogram: ColourHistogram, run_all: impl Fn(Vec<GifJob<'_>>)) -> GifPalette {
+    let colours = histogram.colours();
+    let mut palette = histogram.palette();
+    let mixes = map_all(colours.chunks(COLOURS_IN_A_JOB), |colours| palette.best_mixes(colours), run_all);
+    for (colour, mix) in colours.into_iter().zip(mixes.concat()) {
+        palette.set_mix(colour, mix);
+    }
+    palette
+}
+
+/// Makes a job of the `work` on each item, has `run_all` run those, and gives the results in the items' order.
+fn map_all<I: Send, T: Send + Default>(
+    items: impl ExactSizeIterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+    run_all: impl Fn(Vec<GifJob<'_>>),
+) -> Vec<T> {
+    let work = &work;
+    let mut results = Vec::from_iter(std::iter::repeat_with(T::default).take(items.len()));
+    let mut jobs = Vec::<GifJob<'_>>::new();
+    for (item, result) in items.zip(&mut results) {
+        jobs.push(Box::new(move || *result = work(item)));
+    }
+    run_all(jobs);
+    results
 }
 
 /// A frame's palette indices, with those that are already `on_screen` made transparent if most of them are.

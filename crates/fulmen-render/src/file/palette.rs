@@ -5,38 +5,47 @@
 //! only on the pixel's colour and place, so whatever holds still does not flicker. Colours are sRGB, from 0 to 255.
 
 use glam::{DVec4, Vec3};
-use rustc_hash::FxHashMap;
+
+use super::colour_table::{ColourTable, Rgb};
 
 /// The index that no colour takes, so that it can stand for a transparent pixel. It is also the most colours there can
 /// be.
 pub(super) const TRANSPARENT_INDEX: u8 = 255;
 /// The number of entries in a GIF's table of colours.
 const TABLE_ENTRIES: usize = 256;
-/// The most colours whose mixes are remembered. When there are more, all are forgotten.
-const MAX_REMEMBERED_MIXES: usize = 1 << 20;
+/// While a picture's colours are counted, the open counts are in a table with two to this power of places. That is small
+/// enough for the processor's cache.
+const OPEN_COUNT_BITS: u32 = 13;
+/// Multiplying by this spreads similar colours over that table. It is 2^32 over the golden ratio, as in Knuth's hashing.
+const HASH_FACTOR: u32 = 0x9E37_79B9;
 /// How much visible grain counts against a mix: `cost = error² + GRAIN_COST * share * distance²`, where the share is
 /// the second entry's and the distance is between the two entries.
 const GRAIN_COST: f32 = 0.02;
 /// The threshold of each pixel in a tile of four by four, in sixteenths.
 const BAYER_MATRIX: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
 
-type Rgb = [u8; 3];
+/// Some pixels that have one colour.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PixelCount {
+    colour: Rgb,
+    count: u32,
+}
 
 /// How many pixels have each colour.
 #[derive(Default)]
 pub(super) struct ColourHistogram {
-    counts: FxHashMap<Rgb, u64>,
+    counts: ColourTable<u64>,
 }
 
 pub(super) struct GifPalette {
     entries: Vec<Vec3>,
-    /// The mixes that have been worked out so far.
-    mixes: FxHashMap<Rgb, EntryMix>,
+    /// The mixes that have been set.
+    mixes: ColourTable<EntryMix>,
 }
 
 /// Two entries of the palette that together show one colour.
-#[derive(Clone, Copy)]
-struct EntryMix {
+#[derive(Clone, Copy, Default)]
+pub(super) struct EntryMix {
     nearest: u8,
     second: u8,
     /// How many of every sixteen pixels take the second entry.
@@ -90,20 +99,40 @@ impl<'a> ColourGroup<'a> {
     }
 }
 
+/// Counts the colours of a picture, which has three bytes for each pixel. A colour may be listed more than once.
+pub(super) fn count_colours(bytes: &[u8]) -> Vec<PixelCount> {
+    let mut open_counts = vec![PixelCount::default(); 1 << OPEN_COUNT_BITS];
+    let mut counts = Vec::new();
+    for &colour @ [red, green, blue] in bytes.as_chunks::<3>().0 {
+        let hash = u32::from_le_bytes([red, green, blue, 0]).wrapping_mul(HASH_FACTOR);
+        let open = &mut open_counts[(hash >> (u32::BITS - OPEN_COUNT_BITS)) as usize];
+        if open.colour != colour {
+            counts.push(std::mem::replace(open, PixelCount { colour, count: 0 }));
+        }
+        open.count += 1;
+    }
+    counts.extend(open_counts);
+    counts.retain(|counted| counted.count > 0);
+    counts
+}
+
 impl ColourHistogram {
-    /// Counts the pixels of a picture, which has three bytes for each.
-    pub fn add(&mut self, bytes: &[u8]) {
-        for run in bytes.as_chunks::<3>().0.chunk_by(|one, next| one == next) {
-            *self.counts.entry(run[0]).or_default() += run.len() as u64;
+    /// Adds the pixels of one picture.
+    pub fn add(&mut self, counts: &[PixelCount]) {
+        for &PixelCount { colour, count } in counts {
+            *self.counts.get_mut(colour) += u64::from(count);
         }
     }
 
+    /// Every colour that has been counted.
+    pub fn colours(&self) -> Vec<Rgb> {
+        self.counts.entries().filter(|&(_, count)| count > 0).map(|(colour, _)| colour).collect()
+    }
+
+    /// The palette that fits these colours. It has no mixes yet.
     pub fn palette(self) -> GifPalette {
-        // Sorting takes away the order of the hash map, so that the palette is always the same.
-        let mut counts = Vec::from_iter(self.counts);
-        counts.sort_unstable();
-        let counted =
-            counts.into_iter().map(|(colour, count)| CountedColour { colour: as_vector(colour), count: count as f32 });
+        let counts = self.counts.entries().filter(|&(_, count)| count > 0);
+        let counted = counts.map(|(colour, count)| CountedColour { colour: as_vector(colour), count: count as f32 });
         let mut colours = Vec::from_iter(counted);
 
         let mut groups = Vec::new();
@@ -121,7 +150,7 @@ impl ColourHistogram {
         }
         // Here colours weigh by their count itself, so that a flat sky gets its own colour and needs no dither.
         let entries = groups.iter().map(|group| weighted_mean(group.colours, |count| count).round()).collect();
-        GifPalette { entries, mixes: FxHashMap::default() }
+        GifPalette { entries, mixes: ColourTable::default() }
     }
 }
 
@@ -133,20 +162,25 @@ impl GifPalette {
         bytes
     }
 
+    /// The mix that shows each of some colours best.
+    pub fn best_mixes(&self, colours: &[Rgb]) -> Vec<EntryMix> {
+        colours.iter().map(|&colour| best_mix(&self.entries, as_vector(colour))).collect()
+    }
+
+    pub fn set_mix(&mut self, colour: Rgb, mix: EntryMix) {
+        *self.mixes.get_mut(colour) = mix;
+    }
+
     /// The index of an entry for each pixel of a picture, which has three bytes for each and is `width` pixels wide.
-    pub fn dither(&mut self, bytes: &[u8], width: usize) -> Vec<u8> {
-        if self.mixes.len() > MAX_REMEMBERED_MIXES {
-            self.mixes.clear();
-        }
+    /// The mix of each of its colours must have been set.
+    pub fn dither(&self, bytes: &[u8], width: usize) -> Vec<u8> {
         let mut indices = Vec::with_capacity(bytes.len() / 3);
-        for (row, row_thresholds) in bytes.as_chunks::<3>().0.chunks(width).zip(BAYER_MATRIX.iter().cycle()) {
-            let mut thresholds = row_thresholds.iter().cycle();
-            for run in row.chunk_by(|one, next| one == next) {
-                let colour = run[0];
-                let mix = *self.mixes.entry(colour).or_insert_with(|| best_mix(&self.entries, as_vector(colour)));
-                let pick = |&threshold: &u8| if threshold < mix.second_sixteenths { mix.second } else { mix.nearest };
-                indices.extend(thresholds.by_ref().take(run.len()).map(pick));
-            }
+        for (row, thresholds) in bytes.as_chunks::<3>().0.chunks(width).zip(BAYER_MATRIX.iter().cycle()) {
+            indices.extend(row.iter().enumerate().map(|(column, &colour)| {
+                let mix = self.mixes.get(colour);
+                let takes_second = thresholds[column % thresholds.len()] < mix.second_sixteenths;
+                std::hint::select_unpredictable(takes_second, mix.second, mix.nearest)
+            }));
         }
         indices
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fulmen_geo::{Frame, Primitive};
 use fulmen_render::{
-    Flipbook, GifWriter, Image, Plate, PlateOptions, Plates, Role, Style, Take, contact_sheet, recipe,
+    Flipbook, GifPicture, GifWriter, Image, Plate, PlateOptions, Plates, Role, Style, Take, contact_sheet, recipe,
 };
 use glam::{DVec3, Vec3};
 
@@ -13,8 +13,8 @@ use crate::studio::{SIZE, at, camera, file, pole, renderer, shoot, solid};
 
 fn gif<'a>(fps: f64, recipe: &str, images: impl IntoIterator<Item = &'a Image>) -> Vec<u8> {
     let (mut writer, mut bytes) = (GifWriter::new(SIZE, fps), Vec::new());
-    images.into_iter().for_each(|image| writer.push(image).unwrap());
-    writer.finish(&mut bytes, recipe).unwrap();
+    images.into_iter().for_each(|image| writer.push(GifPicture::new(image)).unwrap());
+    writer.finish(&mut bytes, recipe, |jobs| jobs.into_iter().for_each(|job| job())).unwrap();
     bytes
 }
 
@@ -59,7 +59,7 @@ fn files_are_the_same_on_any_threads_and_say_what_made_them() {
 #[test]
 fn a_gif_keeps_the_rate_and_the_pngs_colours() {
     let image = shoot(&pole(), &[], &[solid(Primitive::Sphere { center: DVec3::X, radius: 0.8 })]);
-    assert!(GifWriter::new(SIZE, 24.0).push(&contact_sheet(&[])).is_err());
+    assert!(GifWriter::new(SIZE, 24.0).push(GifPicture::new(&contact_sheet(&[]))).is_err());
     let (truth, frames) = (png_bytes(&image), frames_of(&gif(24.0, "", [&image; 12])));
     assert_eq!(frames.iter().map(|frame| frame.delay).sum::<u16>(), 50);
     assert!(frames[1].buffer.chunks(4).all(|pixel| pixel[3] == 0), "a held picture flickers");

@@ -68,6 +68,7 @@ impl ContactFollower {
         if let Some(found) = self.find(object, start, frame)? {
             return Ok(found);
         }
+        object.world.note_frames_used(object.name, [start.frame, frame]);
         let mut current = start.clone();
         loop {
             let handover = match self.probe_for_handover(object, &current, frame)? {

@@ -107,6 +107,7 @@ impl MarkFinder {
         id: MarkId,
         [start, goal]: [i64; 2],
     ) -> Result<Option<MarkId>, PoseError> {
+        world.note_frames_used(object, [start as f64, goal as f64]);
         let mut traces = self.traces.lock().unwrap_or_else(PoisonError::into_inner);
         let first_step = TraceStep { id, own_motion: None, common_motion: None };
         let steps = traces.entry((id, start, goal > start)).or_insert_with(|| vec![Some(first_step)]);

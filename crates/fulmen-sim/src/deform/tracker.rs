@@ -16,6 +16,7 @@ use super::slide::Slide;
 use crate::bolt::Contact;
 use crate::domain::{Domain, Goal, Region};
 use crate::error::{Blame, Result, Side};
+use crate::frames_read::unrecorded;
 use crate::spec::{Curve, DischargeSpec, PointVelocities, WorldPlace};
 use crate::timing::Clock;
 use crate::world::World;
@@ -176,11 +177,15 @@ impl Tracker {
     /// The ends after sliding for so many frames, found one frame at a time. An arc that slides is often replaced by a
     /// new bolt, which keeps that number small.
     fn ends_after_sliding(&self, world: &World, slide: &Clock, frames: usize) -> Result<[Contact; 2]> {
+        for name in self.spec.objects() {
+            world.note_frames_used(name, [self.drift.start_frame, self.drift.start_frame + frames as f64]);
+            world.note_frames_used(name, [self.birth_frame; 2]);
+        }
         let mut history = self.slid_ends.lock().unwrap_or_else(PoisonError::into_inner);
         while history.len() <= frames {
             world.cancel.check()?;
             let frame = self.drift.start_frame + history.len() as f64;
-            let ends = self.slide_one_frame(world, slide, history.last(), frame)?;
+            let ends = unrecorded(|| self.slide_one_frame(world, slide, history.last(), frame))?;
             history.push(ends);
         }
         Ok(history[frames].clone())

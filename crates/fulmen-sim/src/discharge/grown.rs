@@ -56,6 +56,7 @@ impl Discharge {
         if birth.drift.slide.is_some() {
             start_gathered(&mut domain);
         }
+        world.note_growth(birth.seed, birth.frame);
         let mut bolt = grow(&spec.bolt, &domain)?;
         if let Some(pool) = birth.fork_pool
             && domain.drawing().is_none()
@@ -96,6 +97,7 @@ impl Discharge {
             }
             Regrowth::SameEnds => {
                 let mut domain = self.tracker().domain_at(world, frame)?;
+                world.note_growth(birth.seed, frame);
                 let bolt = grow(&spec.bolt, &domain).map_err(name_frame)?;
                 // `domain_at` drops each end's anchor, which is its place on a triangle of a mesh. The new bolt needs
                 // the anchors to follow that mesh, so they are put back.

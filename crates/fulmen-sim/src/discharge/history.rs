@@ -8,15 +8,16 @@
 //! 1. On any frame on which the bolt's first path has room, that path is shown, whatever came before.
 //! 2. Every two seconds, at times that the seed fixes, the state is reset, as if there had been no earlier frame.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use fulmen_geo::Curves;
 
 use super::grown::Discharge;
 use super::state::{BoltState, StateOrigin};
 use crate::error::Result;
+use crate::frames_read::unrecorded;
 use crate::light::light_flash;
+use crate::store::Store;
 use crate::timing::{Exposure, Flash};
 use crate::world::World;
 
@@ -31,8 +32,8 @@ const SETTLING_TIME: f64 = 1.0;
 /// A reset counts as a snap if it moves the path by more than this share of the distance between the bolt's ends. The
 /// bolt's own wavy motion hides a smaller jump.
 const SNAP_DISTANCE: f64 = 0.015;
-/// The most states that are kept to save steps. That is enough for the frames that neighbouring tasks work on.
-const MAX_CHECKPOINTS: usize = 32;
+/// How many states stay in memory when no frame needs them. They save steps while an artist scrubs backwards.
+const SPARE_STATES: usize = 32;
 
 /// A frame, with the interval of a flash's own time during which that frame's shutter is open.
 #[derive(Clone, Copy)]
@@ -44,13 +45,19 @@ pub struct ExposedFrame {
 /// A bolt on every frame.
 pub struct BoltHistory {
     first: Arc<Discharge>,
-    /// States that have been worked out, by frame.
-    checkpoints: Mutex<BTreeMap<i64, BoltState>>,
+    /// By whole frame: the state with the first path, or `None` if that path has no room.
+    undisturbed_states: Store<Option<BoltState>>,
+    /// By whole frame: the state if the first path has no room.
+    stepped_states: Store<BoltState>,
 }
 
 impl BoltHistory {
     pub fn new(first: Discharge) -> Self {
-        Self { first: Arc::new(first), checkpoints: Mutex::default() }
+        Self {
+            first: Arc::new(first),
+            undisturbed_states: Store::default(),
+            stepped_states: Store::with_spares(SPARE_STATES),
+        }
     }
 
     /// The bolt as it first grew, before any snap.
@@ -68,11 +75,20 @@ impl BoltHistory {
         if frame == frame.floor() {
             return self.replay(world, frame as i64);
         }
-        if let Some(state) = self.undisturbed(world, frame)? {
+        if let Some(state) = BoltState::undisturbed(world, self.first.clone(), frame)? {
             return Ok(state);
         }
         let before = unless_end_is_sealed(self.state_at(world, frame.floor()))?;
         self.step(world, before.as_ref(), frame)
+    }
+
+    /// Does ahead of time the part of [`BoltHistory::state_at`] that needs no earlier frame, for a whole frame.
+    pub(super) fn test_for_room(&self, world: &World, frame: f64) -> Result<()> {
+        if self.first.tracker().has_moved(world, frame) {
+            let [first_frame, last_frame] = self.changing_frames(world);
+            self.undisturbed(world, frame.clamp(first_frame, last_frame) as i64)?;
+        }
+        Ok(())
     }
 
     /// The frames before and after which the state does not change. They span the objects' motion and the time to
@@ -137,50 +153,48 @@ impl BoltHistory {
     /// The state on a whole frame. It goes back to a frame whose state needs no earlier one, and steps on from there.
     fn replay(&self, world: &World, goal: i64) -> Result<BoltState> {
         let motion_span = self.first.tracker().motion_span(world);
-        let mut start = goal;
-        let mut state = loop {
+        // The search for the first frame to step stops sooner if a state is in memory. What it reads is kept out of the
+        // caller's record of frames read, which must not depend on that.
+        let first_frame = unrecorded(|| self.first_frame_to_step(world, goal, motion_span))?;
+        // Each state is stepped from the one before, so making them in order keeps the calls from nesting deeply.
+        for frame in first_frame..goal {
             world.cancel.check()?;
-            let checkpoint = self.checkpoints().get(&start).cloned();
-            if checkpoint.is_some() {
-                break checkpoint;
-            }
-            if let Some(state) = self.undisturbed(world, start as f64)? {
-                break Some(state);
-            }
-            let is_reset = self.is_reset(world, start, motion_span);
-            start -= 1;
-            if is_reset {
-                break None;
-            }
-        };
-        for frame in start + 1..goal {
-            world.cancel.check()?;
-            state = unless_end_is_sealed(self.step(world, state.as_ref(), frame as f64))?;
-            if let Some(state) = &state {
-                self.keep(frame, state);
-            }
+            _ = unrecorded(|| self.stepped(world, frame, motion_span));
         }
-        let state = match state {
-            Some(state) if start == goal => state,
-            before => self.step(world, before.as_ref(), goal as f64)?,
-        };
-        self.keep(goal, &state);
-        Ok(state)
+        match self.undisturbed(world, goal)? {
+            Some(state) => Ok(state),
+            None => self.stepped(world, goal, motion_span),
+        }
     }
 
-    fn checkpoints(&self) -> MutexGuard<'_, BTreeMap<i64, BoltState>> {
-        self.checkpoints.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The earliest frame whose state must be stepped before the state on the frame `goal` is known.
+    fn first_frame_to_step(&self, world: &World, goal: i64, motion_span: [f64; 2]) -> Result<i64> {
+        let mut frame = goal;
+        loop {
+            world.cancel.check()?;
+            if self.stepped_states.find(frame).is_some() || self.undisturbed(world, frame)?.is_some() {
+                return Ok(frame + 1);
+            }
+            if self.is_reset(world, frame, motion_span) {
+                return Ok(frame);
+            }
+            frame -= 1;
+        }
     }
 
-    /// Keeps a frame's state. If too many are kept, the one farthest from that frame is dropped.
-    fn keep(&self, frame: i64, state: &BoltState) {
-        let mut checkpoints = self.checkpoints();
-        checkpoints.insert(frame, state.clone());
-        if checkpoints.len() > MAX_CHECKPOINTS
-            && let Some(farthest) = checkpoints.keys().copied().max_by_key(|kept| kept.abs_diff(frame))
-        {
-            checkpoints.remove(&farthest);
-        }
+    /// The state on a whole frame on which the first path has no room.
+    fn stepped(&self, world: &World, frame: i64, motion_span: [f64; 2]) -> Result<BoltState> {
+        let state = self.stepped_states.get(frame, || {
+            let before = if self.is_reset(world, frame, motion_span) {
+                None
+            } else if let Some(state) = self.undisturbed(world, frame - 1)? {
+                Some(state)
+            } else {
+                unless_end_is_sealed(self.stepped(world, frame - 1, motion_span))?
+            };
+            self.step(world, before.as_ref(), frame as f64)
+        })?;
+        Ok(BoltState::clone(&state))
     }
 
     /// Whether the state is reset on a frame. It always is before the objects move, and never once they have stopped.
@@ -198,9 +212,10 @@ impl BoltHistory {
         frame as f64 <= first_moving_frame || (frame as f64 <= last_moving_frame && starts_interval)
     }
 
-    /// The state with the first path, if that path has room on a frame.
-    fn undisturbed(&self, world: &World, frame: f64) -> Result<Option<BoltState>> {
-        BoltState::undisturbed(world, self.first.clone(), frame)
+    /// The state with the first path, if that path has room on a whole frame.
+    fn undisturbed(&self, world: &World, frame: i64) -> Result<Option<BoltState>> {
+        let test = || BoltState::undisturbed(world, self.first.clone(), frame as f64);
+        Ok(Option::clone(&*self.undisturbed_states.get(frame, test)?))
     }
 
     /// The state on a frame, stepped from the state on the frame before, or else after a reset.

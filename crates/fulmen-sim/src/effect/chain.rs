@@ -13,19 +13,19 @@ use super::info::{AutomaticValues, EffectInfo, EffectKind, ObjectRoles};
 use super::interface::{Effect, EffectSettings, EventSpan, Moment};
 use super::layers::{LitBolt, join_curves};
 use super::words::counted;
-use crate::cache::FrameCache;
-use crate::deform::{LoopTime, Writhe};
-use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent};
+use crate::deform::{Drift, LoopTime, Writhe};
+use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, MotionNeeds};
 use crate::domain::{Domain, Obstacle};
 use crate::error::{Blame, Error, Result, Side, ensure};
 use crate::light::lit_curves;
 use crate::limits::check_bolts;
-use crate::parallel::try_map_each;
 use crate::placement::place;
+use crate::plan::{Assembly, FramePart, Plan, PlannedValue};
 use crate::random::Seed;
 use crate::settings::{Chain, ChainOrder, Identity, Keyed, Place, Steering};
 use crate::spec::{DischargeSpec, EffectOptions, PointVelocities, WorldPlace};
-use crate::timing::{Clock, Pulse};
+use crate::store::Store;
+use crate::timing::{Clock, Exposure, Pulse};
 use crate::world::World;
 
 /// How much a lit chain brightens the scene, where a return stroke gives 1.
@@ -63,7 +63,7 @@ struct ChainEffect {
     pose_frame: f64,
     writhe: Keyed<f64>,
     /// The bolts that have been grown, keyed by the index of the link.
-    bolts: FrameCache<BoltHistory>,
+    bolts: Store<BoltHistory>,
 }
 
 impl EffectSettings for Chain {
@@ -125,7 +125,7 @@ impl EffectSettings for Chain {
             clock: Clock::steady(world.fps),
             pose_frame: pose_frame.into(),
             writhe: shifted.writhe,
-            bolts: FrameCache::default(),
+            bolts: Store::default(),
         }))
     }
 }
@@ -205,9 +205,9 @@ fn blame_link(error: Error, index: usize, has_from: bool) -> Error {
 }
 
 impl ChainEffect {
-    /// The bolt of the link with this index, for use on a frame.
-    fn bolt(&self, world: &World, index: usize, frame: f64) -> Result<Arc<BoltHistory>> {
-        self.bolts.get(index as i64, frame, || {
+    /// The bolt of the link with this index.
+    fn bolt(&self, world: &World, index: usize) -> Result<Arc<BoltHistory>> {
+        self.bolts.get(index as i64, || {
             let birth = Birth {
                 lit_frames: self.lit_frames(),
                 ..Birth::new(self.pose_frame, self.seed.at(index as u64), self.origin)
@@ -217,24 +217,37 @@ impl ChainEffect {
         })
     }
 
-    /// The link with this index at a moment, unless it is dark.
-    fn lit_link(&self, world: &World, index: usize, moment: Moment) -> Result<Option<LitBolt>> {
+    /// Lists the bolt of the link with this index in a plan.
+    fn plan_bolt<'a>(&'a self, plan: &mut Plan<'a>, index: usize) -> PlannedValue {
+        let world = plan.world;
+        let list_poses = |plan: &mut Plan<'a>| plan.poses(self.links[index].spec.objects(), self.pose_frame);
+        plan.bolt(&self.bolts, index as i64, list_poses, move || self.bolt(world, index))
+    }
+
+    /// The time for which a frame's shutter is open, counted from when the link with this index lights.
+    fn exposure(&self, index: usize, frame: f64) -> Exposure {
+        self.clock.exposure(frame).since(self.clock.seconds(self.links[index].start_frame))
+    }
+
+    fn is_lit(&self, index: usize, moment: Moment) -> bool {
+        moment.frame().is_none_or(|frame| self.links[index].pulse.mean(self.exposure(index, frame)) != 0.0)
+    }
+
+    /// The link with this index, at a moment at which it is lit.
+    fn lit_link(&self, world: &World, index: usize, moment: Moment) -> Result<LitBolt> {
         let strike_id = index as i32;
         let Some(frame) = moment.frame() else {
-            let curves = self.bolt(world, index, 0.0)?.still_curves(world, strike_id)?;
-            return Ok(Some(LitBolt { curves, brightness: 1.0 }));
+            let curves = self.bolt(world, index)?.still_curves(world, strike_id)?;
+            return Ok(LitBolt { curves, brightness: 1.0 });
         };
-        let ChainLink { start_frame, pulse, .. } = self.links[index];
-        let exposure = self.clock.exposure(frame).since(self.clock.seconds(start_frame));
+        let pulse = self.links[index].pulse;
+        let exposure = self.exposure(index, frame);
         let trunk_life = pulse.mean(exposure);
-        if trunk_life == 0.0 {
-            return Ok(None);
-        }
         // The branches flare as the link lands, and then leave the current to the trunk.
         let flare = Pulse { hold: pulse.attack, ..pulse }.mean(exposure);
         let branch_life = flare.clamp(BRANCH_FLOOR * trunk_life, trunk_life);
 
-        let state = self.bolt(world, index, frame)?.state_at(world, frame)?;
+        let state = self.bolt(world, index)?.state_at(world, frame)?;
         let is_on_branch =
             |point: usize| state.lengths().outward_distance[point] > 0.0 && state.bolt().trunk().is_some();
         let lit =
@@ -247,12 +260,12 @@ impl ChainEffect {
             LoopTime::unlooped(exposure.open),
         );
         let curves = state.moved_curves(world, lit, frame, writhe.as_ref())?;
-        Ok(Some(LitBolt { curves, brightness: trunk_life }))
+        Ok(LitBolt { curves, brightness: trunk_life })
     }
 
     fn link_events(&self, world: &World, index: usize, span: EventSpan) -> Result<Vec<EffectEvent>> {
         let frame = self.links[index].start_frame;
-        self.bolt(world, index, frame)?.first().ignition_events(world, frame, true, span.query(index as i32))
+        self.bolt(world, index)?.first().ignition_events(world, frame, true, span.query(index as i32))
     }
 }
 
@@ -261,21 +274,37 @@ impl Effect for ChainEffect {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
-        let links = try_map_each(0..self.links.len(), |index| {
-            self.lit_link(world, index, moment).map_err(|error| blame_link(error, index, self.has_from))
-        })?;
-        let flash = FLASH * links.iter().flatten().map(|link| link.brightness).fold(0.0, f32::max);
-        let curves = join_curves(self.origin, links.into_iter().flatten().map(|link| link.curves));
-        Ok(Layer { curves, flash, ..Layer::default() })
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let world = plan.world;
+        let mut parts = Vec::new();
+        for index in (0..self.links.len()).filter(|&index| self.is_lit(index, moment)) {
+            let spec = &self.links[index].spec;
+            let bolt = self.plan_bolt(plan, index);
+            let motion = MotionNeeds::list(plan, spec, &Drift::default(), moment.frame()).with_velocities(plan, spec);
+            let needs = motion.of_bolt(plan, &bolt, move || self.bolt(world, index).map(Some));
+            parts.push(plan.part(needs, move || {
+                self.lit_link(world, index, moment).map_err(|error| blame_link(error, index, self.has_from))
+            }));
+        }
+        Box::new(move || {
+            let links = FramePart::take_all(&parts)?;
+            let flash = FLASH * links.iter().map(|link| link.brightness).fold(0.0, f32::max);
+            let curves = join_curves(self.origin, links.into_iter().map(|link| link.curves));
+            Ok(Layer { curves, flash, ..Layer::default() })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let starting = (0..self.links.len()).filter(|&index| span.holds(self.links[index].start_frame));
-        let events = try_map_each(starting, |index| {
-            self.link_events(world, index, span).map_err(|error| blame_link(error, index, self.has_from))
-        })?;
-        Ok(events.concat())
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let span = moment.span();
+        let mut parts = Vec::new();
+        for index in (0..self.links.len()).filter(|&index| span.holds(self.links[index].start_frame)) {
+            let bolt = self.plan_bolt(plan, index);
+            parts.push(plan.part(bolt.need, move || {
+                self.link_events(world, index, span).map_err(|error| blame_link(error, index, self.has_from))
+            }));
+        }
+        Box::new(move || Ok(FramePart::take_all(&parts)?.concat()))
     }
 
     fn summary(&self, span: EventSpan) -> String {

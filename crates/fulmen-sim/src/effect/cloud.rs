@@ -19,13 +19,13 @@ use super::interface::{Effect, EffectSettings, EventSpan, Moment, opening_frame}
 use super::layers::{join_curves, strike_id};
 use super::words::{check_start_and_end, counted};
 use crate::bolt::Contact;
-use crate::cache::FrameCache;
 use crate::discharge::{Birth, Discharge, EffectEvent};
 use crate::error::{Blame, Error, Result, ensure};
 use crate::light::lit_curves;
-use crate::parallel::try_map_each;
+use crate::plan::{Assembly, FramePart, Need, Plan};
 use crate::settings::{Channel, Cloud, Growth, Identity, Steering};
 use crate::spec::{DischargeSpec, WorldPlace};
+use crate::store::Store;
 use crate::timing::{Candidate, Clock, Pulse, Waits, breaks_quiet, check_quiet};
 use crate::world::World;
 
@@ -73,7 +73,7 @@ struct CloudEffect {
     /// The origin of the layer's points.
     origin: DVec3,
     /// The channels that have been grown, keyed by the pulse's seed. A pulse has no channel if its cloud was empty.
-    channels: FrameCache<Option<Discharge>>,
+    channels: Store<Option<Discharge>>,
 }
 
 /// One pulse's part of a layer.
@@ -143,7 +143,7 @@ impl EffectSettings for Cloud {
             clock_offset,
             spec,
             origin,
-            channels: FrameCache::default(),
+            channels: Store::default(),
         }))
     }
 }
@@ -224,15 +224,26 @@ impl CloudEffect {
         self.settings.within.as_ref().map(|name| HostCloud { world, name, frame: self.start_frame(pulse).floor() })
     }
 
-    /// The channel of a pulse, for use on a frame. It has none if the host is empty.
-    fn channel(&self, host: HostCloud, pulse: &Candidate, frame: f64) -> Result<Arc<Option<Discharge>>> {
-        self.channels.get(pulse.seed.0 as i64, frame, || {
+    /// The channel of a pulse. It has none if the host is empty.
+    fn channel(&self, host: HostCloud, pulse: &Candidate) -> Result<Arc<Option<Discharge>>> {
+        self.channels.get(pulse.seed.0 as i64, || {
             let Some(spec) = host.spreading(&self.spec, pulse.seed)? else { return Ok(None) };
             let grown = Discharge::grow(host.world, spec, Birth::new(host.frame, pulse.seed, self.origin));
             grown
                 .map(Some)
                 .map_err(|error| error.map_end(|_, cause| Error::key("within", format!("one pulse {cause}"))))
         })
+    }
+
+    /// Lists in a plan the objects as they are when a pulse starts, and with `has_channel` its channel too.
+    fn plan_pulse<'a>(&'a self, plan: &mut Plan<'a>, pulse: Candidate, has_channel: bool) -> Vec<Need> {
+        let objects = self.settings.within.as_deref().into_iter().chain(self.center.object());
+        let mut needs = plan.poses(objects, self.start_frame(&pulse).floor());
+        if has_channel && let Some(host) = self.host(plan.world, &pulse) {
+            let grow = move || self.channel(host, &pulse);
+            needs.extend(plan.bolt(&self.channels, pulse.seed.0 as i64, |_| needs.clone(), grow).need);
+        }
+        needs
     }
 
     /// A pulse's ball of light at its brightest. With `within`, only its brightness counts.
@@ -275,13 +286,13 @@ impl CloudEffect {
         pulses.into_iter().map(with_level).filter(|(_, level)| *level > 0.0).collect()
     }
 
-    fn lit_pulse(&self, world: &World, pulse: &Candidate, level: f32, moment: Moment) -> Result<LitPulse> {
+    fn lit_pulse(&self, world: &World, pulse: &Candidate, level: f32) -> Result<LitPulse> {
         let Some(ball) = self.ball_of_light(world, pulse)? else { return Ok(LitPulse::default()) };
         let brightness = ball.brightness * level.min(1.0);
         let Some(host) = self.host(world, pulse) else {
             return Ok(LitPulse { glows: vec![Light { brightness, ..ball }], channel: None });
         };
-        let channel = self.channel(host, pulse, moment.frame().unwrap_or(0.0))?;
+        let channel = self.channel(host, pulse)?;
         let Some(discharge) = &*channel else { return Ok(LitPulse::default()) };
         let curves = lit_curves(discharge.bolt(), strike_id(pulse.number), |_| brightness);
         Ok(LitPulse { glows: host.glows(&curves, brightness, self.settings.radius)?, channel: Some(curves) })
@@ -297,7 +308,7 @@ impl CloudEffect {
             let Some(source) = host.sample(pulse.seed)? else { return Ok(None) };
             position = source;
             if let Some(listener) = world.camera_position(frame).blame("camera")? {
-                let channel = self.channel(host, pulse, frame)?;
+                let channel = self.channel(host, pulse)?;
                 thunder_distance = Option::as_ref(&channel).map(|channel| channel.bolt().distance_to(listener));
             }
         }
@@ -318,18 +329,31 @@ impl Effect for CloudEffect {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
-        let shining = self.shining_pulses(world, moment);
-        let pulses = try_map_each(shining, |(pulse, level)| self.lit_pulse(world, &pulse, level, moment))?;
-        let lights: Vec<_> = pulses.iter().flat_map(|pulse| &pulse.glows).copied().collect();
-        let curves = join_curves(self.origin, pulses.into_iter().filter_map(|pulse| pulse.channel));
-        let flash = FLASH * lights.iter().map(|light| light.brightness).fold(0.0, f32::max);
-        Ok(Layer { curves, lights, flash, ..Layer::default() })
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let world = plan.world;
+        let mut parts = Vec::new();
+        for (pulse, level) in self.shining_pulses(world, moment) {
+            let needs = self.plan_pulse(plan, pulse, true);
+            parts.push(plan.part(needs, move || self.lit_pulse(world, &pulse, level)));
+        }
+        Box::new(move || {
+            let pulses = FramePart::take_all(&parts)?;
+            let lights: Vec<_> = pulses.iter().flat_map(|pulse| &pulse.glows).copied().collect();
+            let curves = join_curves(self.origin, pulses.into_iter().filter_map(|pulse| pulse.channel));
+            let flash = FLASH * lights.iter().map(|light| light.brightness).fold(0.0, f32::max);
+            Ok(Layer { curves, lights, flash, ..Layer::default() })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let pulses = self.pulses_in(span, self.still_frame(world));
-        pulses.iter().filter_map(|pulse| self.event(world, pulse).transpose()).collect()
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let mut parts = Vec::new();
+        for pulse in self.pulses_in(moment.span(), self.still_frame(world)) {
+            // The channel matters to an event only for the delay of the thunder, which is measured to the camera.
+            let needs = self.plan_pulse(plan, pulse, world.has_camera());
+            parts.push(plan.part(needs, move || self.event(world, &pulse)));
+        }
+        Box::new(move || Ok(FramePart::take_all(&parts)?.into_iter().flatten().collect()))
     }
 
     fn summary(&self, span: EventSpan) -> String {

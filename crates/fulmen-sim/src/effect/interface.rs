@@ -9,6 +9,7 @@ use super::info::EffectInfo;
 use crate::discharge::{EffectEvent, EventQuery};
 use crate::domain::Domain;
 use crate::error::Result;
+use crate::plan::{Assembly, Plan};
 use crate::settings::Identity;
 use crate::timing::{Flash, Stroke};
 use crate::world::World;
@@ -43,11 +44,14 @@ pub trait Effect: Send + Sync {
     /// The description that everything outside the effect reads.
     fn info(&self) -> &EffectInfo;
 
-    /// The effect's curves and lights at a moment. The caller adds the layer's name, colours and overall brightness.
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer>;
+    /// Plans the effect's curves and lights at a moment. The caller adds the layer's name, colours and overall
+    /// brightness.
+    ///
+    /// Frames are planned one after another, so this must be quick. It leaves all posing and growing to the plan's steps.
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer>;
 
-    /// What happens in a span of time, in any order.
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>>;
+    /// Plans the events that start on a moment, in any order. It too must be quick.
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>>;
 
     /// One line on what the effect makes in a span of time. It grows nothing.
     fn summary(&self, span: EventSpan) -> String;
@@ -85,6 +89,14 @@ impl Moment {
     /// The moment's frame, unless it is a still.
     pub(crate) fn frame(self) -> Option<f64> {
         if let Self::Frame(frame) = self { Some(frame.into()) } else { None }
+    }
+
+    /// The time that the moment covers.
+    pub(crate) fn span(self) -> EventSpan {
+        match self {
+            Self::Still => EventSpan::Still,
+            Self::Frame(frame) => EventSpan::Frames { first: frame, last: frame },
+        }
     }
 }
 

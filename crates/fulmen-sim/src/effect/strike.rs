@@ -15,16 +15,17 @@ use super::info::{AutomaticValue, AutomaticValues, EffectInfo, EffectKind, Objec
 use super::interface::{Effect, EffectSettings, EventSpan, Moment};
 use super::layers::join_curves;
 use super::words::{counted, ends_in_words};
-use crate::cache::FrameCache;
-use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, ExposedFrame};
+use crate::deform::Drift;
+use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, ExposedFrame, MotionNeeds};
 use crate::domain::Domain;
 use crate::error::{Error, Result, ensure};
 use crate::limits::check_bolts;
-use crate::parallel::try_map_each;
 use crate::placement::place;
+use crate::plan::{Assembly, FramePart, Plan, PlannedValue};
 use crate::random::Seed;
 use crate::settings::{Identity, Strike};
 use crate::spec::{DischargeSpec, EffectOptions, PointVelocities};
+use crate::store::Store;
 use crate::timing::{Clock, Cues, Flash, Phases};
 use crate::world::World;
 
@@ -47,7 +48,7 @@ struct StrikeEffect {
     strikes: Vec<TimedStrike>,
     ends_in_words: String,
     /// The bolts that have been grown, keyed by the index of the strike.
-    bolts: FrameCache<BoltHistory>,
+    bolts: Store<BoltHistory>,
 }
 
 /// One strike of a `count`.
@@ -117,7 +118,7 @@ impl EffectSettings for Strike {
             clock,
             strikes,
             ends_in_words: ends_in_words(&self.from, &self.to),
-            bolts: FrameCache::default(),
+            bolts: Store::default(),
         }))
     }
 }
@@ -189,9 +190,9 @@ fn frames_after_contact(setting: &str, frames: &[i32], contact: Option<i32>) -> 
 }
 
 impl StrikeEffect {
-    /// The bolt of the strike with this index, for use on a frame.
-    fn bolt(&self, world: &World, index: usize, frame: f64) -> Result<Arc<BoltHistory>> {
-        self.bolts.get(index as i64, frame, || {
+    /// The bolt of the strike with this index.
+    fn bolt(&self, world: &World, index: usize) -> Result<Arc<BoltHistory>> {
+        self.bolts.get(index as i64, || {
             let count = self.strikes.len();
             let birth = Birth {
                 member: (count > 1).then_some(index),
@@ -201,6 +202,23 @@ impl StrikeEffect {
             let discharge = Discharge::grow(world, self.spec.clone(), birth)?;
             Ok(BoltHistory::new(discharge.within_limit("count", count)?))
         })
+    }
+
+    /// Lists the bolt of the strike with this index in a plan.
+    fn plan_bolt<'a>(&'a self, plan: &mut Plan<'a>, index: usize) -> PlannedValue {
+        let world = plan.world;
+        let list_poses = |plan: &mut Plan<'a>| plan.poses(self.spec.objects(), self.strikes[index].pose_frame);
+        plan.bolt(&self.bolts, index as i64, list_poses, move || self.bolt(world, index))
+    }
+
+    /// Keeps the bolts of the flashes that are under way at a moment, since a later frame may need them again.
+    fn keep_bolts(&self, plan: &mut Plan<'_>, moment: Moment) {
+        let Some(exposure) = moment.frame().map(|frame| self.clock.exposure(frame)) else { return };
+        for (index, strike) in self.strikes.iter().enumerate() {
+            if strike.flash.lit()[0] <= exposure.close && exposure.open <= strike.flash.over() {
+                plan.keep(&self.bolts, index as i64);
+            }
+        }
     }
 
     /// The index of the strike that brightens the scene most, and by how much it does.
@@ -223,40 +241,63 @@ impl Effect for StrikeEffect {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let world = plan.world;
         let shown = moment.frame().map(|frame| ExposedFrame { frame, exposure: self.clock.exposure(frame) });
-        let cache_frame = moment.frame().unwrap_or(0.0);
         let is_lit = |index: &usize| shown.is_none_or(|shown| self.strikes[*index].flash.shows(shown.exposure));
-        let parts = try_map_each((0..self.strikes.len()).filter(is_lit), |index| -> Result<_> {
-            let flash = &self.strikes[index].flash;
-            let bolt = self.bolt(world, index, cache_frame)?;
-            let curves = bolt.flash_curves(world, flash, shown, index as i32)?;
-            let brightness = shown.map_or(1.0, |shown| flash.brightness_at_source(shown.exposure));
-            Ok((bolt.first().cloud_patch(&curves, brightness), curves))
-        })?;
-        let (cloud_patches, curves): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        let mut layer =
-            Layer { curves: join_curves(self.origin, curves), lights: cloud_patches.concat(), ..Layer::default() };
-        let (brightest_index, flash) = self.brightest(shown);
-        if flash > 0.0 {
-            layer.flash = flash;
-            layer.flash_source = Some(self.bolt(world, brightest_index, cache_frame)?.first().middle());
+        let mut motion = None;
+        let mut parts = Vec::new();
+        for index in (0..self.strikes.len()).filter(is_lit) {
+            let bolt = self.plan_bolt(plan, index);
+            let motion = motion.get_or_insert_with(|| {
+                MotionNeeds::list(plan, &self.spec, &Drift::default(), moment.frame()).with_velocities(plan, &self.spec)
+            });
+            let needs = motion.of_bolt(plan, &bolt, move || self.bolt(world, index).map(Some));
+            parts.push(plan.part(needs, move || {
+                let flash = &self.strikes[index].flash;
+                let bolt = self.bolt(world, index)?;
+                let curves = bolt.flash_curves(world, flash, shown, index as i32)?;
+                let brightness = shown.map_or(1.0, |shown| flash.brightness_at_source(shown.exposure));
+                Ok((bolt.first().cloud_patch(&curves, brightness), curves))
+            }));
         }
-        Ok(layer)
+        let (brightest_index, flash) = self.brightest(shown);
+        let flash_source = (flash > 0.0).then(|| {
+            let bolt = self.plan_bolt(plan, brightest_index);
+            plan.part(bolt.need, move || Ok(self.bolt(world, brightest_index)?.first().middle()))
+        });
+        self.keep_bolts(plan, moment);
+        Box::new(move || {
+            let (cloud_patches, curves): (Vec<_>, Vec<_>) = FramePart::take_all(&parts)?.into_iter().unzip();
+            Ok(Layer {
+                curves: join_curves(self.origin, curves),
+                lights: cloud_patches.concat(),
+                flash,
+                flash_source: flash_source.map(|part| part.take()).transpose()?,
+                ..Layer::default()
+            })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let events = try_map_each(self.strikes.iter().enumerate(), |(index, strike)| {
-            let strokes = span.strokes(&strike.flash);
-            let Some(first_stroke) = strokes.first() else { return Ok(Vec::new()) };
-            let bolt = self.bolt(world, index, first_stroke.frame)?;
-            bolt.first().flash_events(world, &strike.flash, &strokes, span.query(index as i32))
-        })?;
-        Ok(events.concat())
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let span = moment.span();
+        let mut parts = Vec::new();
+        for (index, TimedStrike { flash, .. }) in self.strikes.iter().enumerate() {
+            let strokes = span.strokes(flash);
+            if !strokes.is_empty() {
+                let bolt = self.plan_bolt(plan, index);
+                parts.push(plan.part(bolt.need, move || {
+                    self.bolt(world, index)?.first().flash_events(world, flash, &strokes, span.query(index as i32))
+                }));
+            }
+        }
+        self.keep_bolts(plan, moment);
+        Box::new(move || Ok(FramePart::take_all(&parts)?.concat()))
     }
 
-    fn domain(&self, world: &World, moment: Moment) -> Result<Option<Domain>> {
-        let bolt = self.bolt(world, 0, moment.frame().unwrap_or(0.0))?;
+    fn domain(&self, world: &World, _: Moment) -> Result<Option<Domain>> {
+        let bolt = self.bolt(world, 0)?;
         Ok(Some(bolt.first().birth_domain().clone()))
     }
 

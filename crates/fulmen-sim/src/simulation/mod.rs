@@ -1,24 +1,31 @@
 //! A scene and its objects, checked and ready to give any frame.
 //!
-//! This module gives frames and events. [`volumes`] adds grids of voxels, and [`warnings`] what may be a mistake.
+//! This module plans frames and events, and [`stretch`] makes many of them in parallel. [`volumes`] adds grids of voxels,
+//! and [`warnings`] what may be a mistake.
 //!
 //! A *shot* is a scene with a range of frames. A *still* is one without: a single sample, with everything fully lit. A
 //! *moment* is either a frame of a shot or the still. An effect's *layer* is its curves and lights at a moment.
 
+mod stretch;
 mod volumes;
 mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use fulmen_geo::{Curves, Event, Frame, Layer, SceneObject};
 
+pub use self::stretch::MomentPlanner;
 use crate::discharge::EffectEvent;
 use crate::effect::{self, Effect, EffectInfo, EventSpan, Moment, ObjectRoles};
 use crate::error::{Blame, Cancel, Result};
+use crate::frames_read::{FramesRead, Sourced};
+use crate::hold::Hold;
 use crate::light::colour_points;
-use crate::parallel::try_map_each;
+use crate::plan::{Assembly, Plan};
 use crate::settings::{Scene, SceneCamera};
+use crate::tasks::Relay;
 use crate::world::World;
 
 /// The speed of sound in air at 20 degrees Celsius, in metres a second.
@@ -34,6 +41,12 @@ pub struct Simulation {
     effects: Vec<Box<dyn Effect>>,
     /// What all the effects do with the scene's objects.
     roles: ObjectRoles,
+    /// The frames of the objects that were read to resolve the effects.
+    opening_reads: FramesRead,
+    /// Keeps the poses that were made to resolve the effects, which bolts will grow among.
+    _opening_hold: Hold,
+    /// Keeps what the frame that was finished last needed, since the next is likely to need much of it.
+    latest_hold: Mutex<Hold>,
 }
 
 /// What one effect will make.
@@ -50,6 +63,13 @@ pub struct Summary {
 impl Simulation {
     /// Checks what the scene's settings mean together, and resolves its effects. It grows nothing.
     pub fn new(scene: &Scene, objects: BTreeMap<String, Box<dyn SceneObject>>, cancel: Cancel) -> Result<Self> {
+        let opening_hold = Hold::default();
+        let resolved = Sourced::try_record(|| opening_hold.during(|| Self::resolve(scene, objects, cancel)))?;
+        let opening_reads = resolved.frames_read().clone();
+        Ok(Self { opening_reads, _opening_hold: opening_hold, ..resolved.into_value() })
+    }
+
+    fn resolve(scene: &Scene, objects: BTreeMap<String, Box<dyn SceneObject>>, cancel: Cancel) -> Result<Self> {
         let mut scene = scene.clone();
         let mut world = World::new(&scene, objects, cancel);
         if let Some(SceneCamera::Object(name)) = &scene.camera {
@@ -71,7 +91,20 @@ impl Simulation {
             effects.push(effect);
         }
         world.still_frame = choose_still_frame(&Vec::from_iter(effects.iter().map(|effect| effect.info())));
-        Ok(Self { scene, world, effects, roles })
+        Ok(Self {
+            scene,
+            world,
+            effects,
+            roles,
+            opening_reads: FramesRead::default(),
+            _opening_hold: Hold::default(),
+            latest_hold: Mutex::default(),
+        })
+    }
+
+    /// The frames of the objects that were read to resolve the effects, and that every frame therefore depends on.
+    pub fn opening_reads(&self) -> &FramesRead {
+        &self.opening_reads
     }
 
     /// The description of each effect, in the order of the layers.
@@ -117,19 +150,33 @@ impl Simulation {
 
     /// The curves and lights of a moment, with a layer for each effect.
     ///
-    /// It may be called from many threads. Bolts are kept for nearby frames, so it is fastest in order of time.
+    /// It may be called from many threads. Bolts are kept for the next frame, so it is fastest in order of time.
+    /// [`Simulation::run`] makes many frames faster.
     pub fn frame(&self, moment: Moment) -> Result<Frame> {
-        self.world.cancel.check()?;
-        let layers = try_map_each(&self.effects, |effect| {
-            self.layer(effect.as_ref(), moment).map_err(|error| error.in_effect(&effect.info().name))
+        let frame = Relay::default();
+        self.run(vec![moment], |planner| {
+            let assemble = planner.frame();
+            let frame = &frame;
+            planner.add("frame", &[], move || Sourced::try_record(assemble).map(|made| frame.put(made)));
         })?;
-        Ok(Frame { layers })
+        Ok(frame.take().into_value())
     }
 
-    /// An effect's layer, with its name, its colours and its overall brightness.
-    fn layer(&self, effect: &dyn Effect, moment: Moment) -> Result<Layer> {
-        let info = effect.info();
-        let mut layer = effect.layer(&self.world, moment)?;
+    fn plan_frame<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Frame> {
+        let planned_layers = Vec::from_iter(self.effects.iter().map(|effect| effect.plan_layer(plan, moment)));
+        Box::new(move || {
+            self.world.cancel.check()?;
+            let mut layers = Vec::new();
+            for (info, assemble) in self.effects().zip(planned_layers) {
+                let layer = assemble().map_err(|error| error.in_effect(&info.name))?;
+                layers.push(Self::finish_layer(layer, info, moment));
+            }
+            Ok(Frame { layers })
+        })
+    }
+
+    /// Gives an effect's layer its name, its colours and its overall brightness.
+    fn finish_layer(mut layer: Layer, info: &EffectInfo, moment: Moment) -> Layer {
         let brightness = info.brightness(moment.frame());
         if brightness == 0.0 {
             layer = Layer { curves: Curves::dark(layer.curves.origin), ..Layer::default() };
@@ -148,24 +195,43 @@ impl Simulation {
             *value += 0.0;
         }
         let is_instantaneous = info.is_instantaneous && !layer.curves.is_empty();
-        Ok(Layer { name: info.name.clone(), colours, is_instantaneous, ..layer })
+        Layer { name: info.name.clone(), colours, is_instantaneous, ..layer }
     }
 
     /// The events from one moment to another, in order of time. Those of a still are all on frame 1.
     pub fn events(&self, moments: RangeInclusive<Moment>) -> Result<Vec<Event>> {
-        let span = match moments.into_inner() {
-            (Moment::Frame(first), Moment::Frame(last)) => EventSpan::Frames { first, last },
-            _ => EventSpan::Still,
+        let moments = match moments.into_inner() {
+            (Moment::Frame(first), Moment::Frame(last)) => (first..=last).map(Moment::Frame).collect(),
+            _ => vec![Moment::Still],
         };
-        let mut events = Vec::new();
-        for effect in &self.effects {
-            let info = effect.info();
-            for event in effect.events(&self.world, span).map_err(|error| error.in_effect(&info.name))? {
-                events.push(self.finish_event(event, info, span)?);
+        self.events_of(&moments)
+    }
+
+    /// The events of some moments, which must be in order.
+    pub fn events_of(&self, moments: &[Moment]) -> Result<Vec<Event>> {
+        let mut events_of_each = Vec::new();
+        self.run(moments.to_vec(), |planner| {
+            let assemble = planner.events();
+            let events = Relay::default();
+            events_of_each.push(events.clone());
+            planner.add("events", &[], move || Sourced::try_record(assemble).map(|found| events.put(found)));
+        })?;
+        Ok(events_of_each.iter().flat_map(|events| events.take().into_value()).collect())
+    }
+
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<Event>> {
+        let planned_events = Vec::from_iter(self.effects.iter().map(|effect| effect.plan_events(plan, moment)));
+        Box::new(move || {
+            self.world.cancel.check()?;
+            let mut events = Vec::new();
+            for (info, assemble) in self.effects().zip(planned_events) {
+                for event in assemble().map_err(|error| error.in_effect(&info.name))? {
+                    events.push(self.finish_event(event, info, moment.span())?);
+                }
             }
-        }
-        events.sort_by(|a, b| a.time.total_cmp(&b.time));
-        Ok(events)
+            events.sort_by(|a, b| a.time.total_cmp(&b.time));
+            Ok(events)
+        })
     }
 
     /// Adds to an event what its effect does not know.

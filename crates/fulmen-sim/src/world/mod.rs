@@ -10,6 +10,7 @@ mod poses;
 mod uses;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use fulmen_geo::{PoseError, SceneObject, Up};
 use glam::DVec3;
@@ -45,10 +46,15 @@ pub struct World {
     pub(crate) still_frame: i32,
     /// The first frame of the scene's range, if it has one.
     pub(crate) first_frame: Option<i32>,
+    /// Is told the seed and the frame of each bolt that is grown. Tests set it, to count them.
+    #[doc(hidden)]
+    pub growth_observer: OnceLock<fn(Seed, f64)>,
     seed: u64,
     camera: Option<SceneCamera>,
     /// The objects of the scene, by name.
     objects: BTreeMap<String, WorldObject>,
+    /// The names of those that move.
+    moving_names: Vec<String>,
     /// The built-in level planes, by name: the ground, and the ground under each storm that stands at another height.
     grounds: BTreeMap<String, WorldObject>,
 }
@@ -56,7 +62,9 @@ pub struct World {
 impl World {
     /// The world of a scene, given the scene's objects by name.
     pub fn new(scene: &Scene, objects: BTreeMap<String, Box<dyn SceneObject>>, cancel: Cancel) -> Self {
+        let moving_objects = objects.iter().filter(|(_, object)| object.is_animated());
         let mut world = Self {
+            moving_names: moving_objects.map(|(name, _)| name.clone()).collect(),
             up: scene.up.into(),
             fps: scene.fps,
             metres_per_unit: scene.metres_per_unit,
@@ -64,6 +72,7 @@ impl World {
             cancel,
             still_frame: 1,
             first_frame: scene.frames.as_ref().map(|frames| frames.first()),
+            growth_observer: OnceLock::new(),
             seed: scene.seed,
             camera: scene.camera.clone(),
             objects: objects.into_iter().map(|(name, object)| (name, WorldObject::new(object))).collect(),
@@ -74,6 +83,13 @@ impl World {
             world.grounds.insert(world.ground_at(height), WorldObject::level_plane(height));
         }
         world
+    }
+
+    /// Says that a bolt is being grown from a seed, among the objects as they stand on a frame.
+    pub(crate) fn note_growth(&self, seed: Seed, frame: f64) {
+        if let Some(observe) = self.growth_observer.get() {
+            observe(seed, frame);
+        }
     }
 
     /// The root of an effect's randomness.

@@ -1,33 +1,43 @@
-//! Holds one object of the scene, and keeps its latest poses, since many bolts and frames ask for the same ones.
+//! Holds one object of the scene, and the poses of it that frames are using.
 //!
 //! A *pose* is the object's geometry at one time.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use fulmen_geo::{Collider, Pose, PoseError, Primitive, SceneObject, SharedTree};
+use fulmen_geo::{Collider, Fog, Pose, PoseError, Primitive, SceneObject, SharedTree};
 use glam::DVec3;
 
-/// How many poses of each moving object are kept. That is enough for the frames that neighbouring tasks work on.
-const KEPT_POSES: usize = 8;
+use crate::frames_read::ObjectSerial;
+use crate::store::{Store, frame_key};
 
-/// Holds one pose, indexed for queries. Threads that want the same pose wait here for the first of them to make it.
-type PoseSlot = Arc<OnceLock<Result<Arc<Collider>, PoseError>>>;
+/// About how many bytes a triangle takes in a pose, with its points and its share of the search tree.
+const BYTES_FOR_A_TRIANGLE: usize = 48;
 
 /// An object of the scene, with what has been worked out about it.
 pub struct WorldObject {
     pub object: Box<dyn SceneObject>,
     /// Whether it is a fog, which is a volume of densities. This is worked out when it is first asked.
     pub is_fog: OnceLock<bool>,
+    /// Set if it has a file for each frame. The frames on which it is read are then recorded under this number.
+    pub serial: Option<ObjectSerial>,
+    /// Its poses if it moves, by [`frame_key`].
+    pub poses: Store<Collider, PoseError>,
+    /// Its only pose if it does not move.
+    still_pose: OnceLock<Result<Arc<Collider>, PoseError>>,
     /// The search tree of its mesh, which each pose refits to its own points.
     tree: SharedTree,
-    /// The frames that were last asked for, each with its pose. The latest comes first.
-    recent_poses: Mutex<VecDeque<(f64, PoseSlot)>>,
 }
 
 impl WorldObject {
     pub fn new(object: Box<dyn SceneObject>) -> Self {
-        Self { object, is_fog: OnceLock::new(), tree: SharedTree::default(), recent_poses: Mutex::default() }
+        Self {
+            serial: object.has_file_for_each_frame().then(ObjectSerial::unused),
+            object,
+            is_fog: OnceLock::new(),
+            poses: Store::measured_by(own_bytes),
+            still_pose: OnceLock::new(),
+            tree: SharedTree::default(),
+        }
     }
 
     /// An endless level plane, which is solid below `height`.
@@ -38,26 +48,20 @@ impl WorldObject {
 
     /// The object on a frame, ready for distance and crossing queries. `fps` turns the frame into seconds.
     pub fn indexed(&self, frame: f64, fps: f64) -> Result<Arc<Collider>, PoseError> {
-        if !self.object.is_animated() {
-            return self.slot(0.0).get_or_init(|| self.object.collider(0.0)).clone();
+        if let Some(serial) = self.serial {
+            serial.note_read([frame; 2]);
         }
-        let index = || {
-            let pose = self.object.pose(frame / fps)?;
-            Ok(Arc::new(Collider::sharing(pose, &self.tree)))
-        };
-        self.slot(frame).get_or_init(index).clone()
+        if !self.object.is_animated() {
+            return self.still_pose.get_or_init(|| self.object.collider(0.0)).clone();
+        }
+        self.poses.get(frame_key(frame), || Ok(Collider::sharing(self.object.pose(frame / fps)?, &self.tree)))
     }
+}
 
-    /// The slot for a frame's pose, which becomes the most recent.
-    fn slot(&self, frame: f64) -> PoseSlot {
-        let mut recent = self.recent_poses.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = recent.iter().position(|(kept_frame, _)| *kept_frame == frame);
-        let slot = match index.and_then(|index| recent.remove(index)) {
-            Some((_, slot)) => slot,
-            None => PoseSlot::default(),
-        };
-        recent.truncate(KEPT_POSES - 1);
-        recent.push_front((frame, slot.clone()));
-        slot
-    }
+/// About how many bytes a pose takes that it does not share with the object's other poses.
+fn own_bytes(collider: &Collider) -> usize {
+    let pose = collider.pose();
+    let mark_points = pose.locators.len() + pose.lines.iter().map(Vec::len).sum::<usize>();
+    let fog_bytes = pose.fog.as_ref().map_or(0, Fog::bytes);
+    size_of::<Pose>() + BYTES_FOR_A_TRIANGLE * pose.mesh.triangles.len() + size_of::<DVec3>() * mark_points + fog_bytes
 }

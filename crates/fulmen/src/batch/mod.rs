@@ -12,11 +12,11 @@ mod warnings;
 use std::path::PathBuf;
 
 use grid::GridRow;
-use rayon::prelude::*;
 pub use table::{BatchOptions, Table};
 use warnings::{RowWarning, group_warnings};
 
 use crate::output::{OutputPlan, PathConflicts, check_file_count, clear_leftovers};
+use crate::parallel::try_map;
 use crate::session::Meter;
 use crate::{Error, FrameRange, InputError, Job, Report, Result, Scene, Session, Unfinished};
 
@@ -183,14 +183,12 @@ impl Batch {
         clear_leftovers(self.files().map(PathBuf::as_path));
         let meter = Meter::start(&self.session, self.rows.iter().map(BatchRow::moment_count).sum());
 
-        // `par_bridge` hands out the rows in order, with one row's scene open on each thread, which bounds the memory.
-        let reports = self.rows.iter().par_bridge().map(|row| {
+        // The rows start in order, with at most one row's scene open for each thread, which bounds the memory.
+        let reports = try_map("row", &self.rows, |row| {
             let result = self.bake_row(row, &meter).map_err(|error| error.in_row(&row.name));
-            RowReport { row: row.line, result }
-        });
-        let mut reports: Vec<RowReport> = reports.collect();
+            Ok(RowReport { row: row.line, result })
+        })?;
         self.session.check()?;
-        reports.sort_by_key(|report| report.row);
         Ok(reports)
     }
 

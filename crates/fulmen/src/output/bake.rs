@@ -1,18 +1,16 @@
-//! Runs a job: it makes the frames a batch at a time, in parallel, and feeds every output from the same frames.
+//! Runs a job: it makes the frames in parallel, and feeds every output from the same frames.
 //!
 //! A *moment* is one frame of a shot, or the single sample of a still (a scene with no range of frames). A file is
-//! either a *single*, which holds one moment and is written in one go, or a *stream*, which stays open and takes every
-//! moment in order. Only the frames of the present batch and of the next are in memory, so memory does not grow with
-//! the length of the shot.
+//! either a *single*, which holds one moment and is written by one task, or a *stream*, which stays open and takes every
+//! moment in order. All that a stream can work out from one moment alone, such as a picture, is a task of its own, so
+//! that little is left to do in order. Only a stretch of frames is in memory, however long the shot is.
 
 use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 use fulmen_io::write::{Format, writer};
-use fulmen_render::Framing;
-use fulmen_sim::Moment;
-use rayon::prelude::*;
+use fulmen_sim::{Moment, Relay, TaskId};
 
 use super::atomic::check_destinations;
 use super::chunks::check_no_frame_is_lost;
@@ -22,15 +20,18 @@ use super::job::{Job, Report, Unfinished};
 use super::leftovers::clear_leftovers;
 use super::plan::{OutputPlan, PlannedFile};
 use super::recipe::Recipes;
-use super::sink::{BakeContext, Sink};
+use super::sink::{BakeContext, Painter, Sink, SinkInput};
 use crate::content::Content;
-use crate::parallel::try_map;
+use crate::parallel::{TaskLimit, try_map};
 use crate::pattern::literal;
-use crate::picture::{PictureOptions, framing_of_shot, pictures_at_once, with_afterglow};
+use crate::picture::{PictureOptions, ShotFraming, pictures_at_once};
 use crate::session::Meter;
 use crate::shot::number;
-use crate::window::Window;
+use crate::window::{SharedFrames, Window, WindowPlanner, WindowRun};
 use crate::{Error, FrameRange, Result, Shot};
+
+/// How many files one task compares with their recipes. A job may have millions, which would be too many tasks.
+const FILES_CHECKED_IN_A_TASK: usize = 8;
 
 impl Shot {
     /// Writes caches, events and pictures. Each file takes its name only when it is whole.
@@ -53,16 +54,16 @@ impl Shot {
         let moments = self.moments(frames)?;
         let recipe = Recipes::new(self, &moments, &PictureOptions::default()).of(Content::Cache(format), None);
         let write_error = Error::writing(Path::new("the stream"));
-        let mut writer =
-            writer(format, out, &cache_header(self, &moments, recipe.to_string())).map_err(&write_error)?;
-        let mut window = Window::new(self);
-        for batch in moments.chunks(Window::span()) {
-            window.move_to(batch.iter().copied())?;
-            for &moment in batch {
-                writer.push(&*window.get(moment)?).map_err(&write_error)?;
-            }
-        }
-        writer.finish().map_err(&write_error)
+        let writer = writer(format, out, &cache_header(self, &moments, recipe.to_string())).map_err(&write_error)?;
+        let writer = Relay::holding(writer);
+        let mut last_task = None;
+        WindowRun::of(&moments).run(self, |planner, window| {
+            last_task = Some(window.add_task(planner, "write", last_task, |window| {
+                let frame = window.frame()?;
+                writer.update(|writer| writer.push(&frame)).map_err(&write_error)
+            }));
+        })?;
+        writer.take().finish().map_err(&write_error)
     }
 
     /// Checks a job, and lists the files that it makes.
@@ -96,10 +97,11 @@ impl Shot {
     /// The files of a plan that are missing, damaged, or out of date. Each file stores a *recipe*, the record of what
     /// made it, and is out of date if this bake would store another.
     fn files_not_current<'a>(&self, plan: &'a OutputPlan, recipes: &Recipes) -> Result<Vec<&'a PlannedFile>> {
-        let until_cancelled = plan.files.par_iter().take_any_while(|_| self.session.check().is_ok());
-        let files = until_cancelled.filter(|file| !recipes.is_current(file)).collect();
-        self.session.check()?;
-        Ok(files)
+        let found = try_map("recipe", plan.files.chunks(FILES_CHECKED_IN_A_TASK), |files| {
+            self.session.check()?;
+            Ok(Vec::from_iter(files.iter().filter(|file| !recipes.is_current(file))))
+        })?;
+        Ok(found.concat())
     }
 
     /// Writes the files of a plan, and counts its moments on `meter`.
@@ -113,10 +115,17 @@ impl Shot {
 
         let work = BakeWork::new(plan, &due_files);
         meter.advance(plan.moments.len() - work.moments.len());
-        let mut window = Window::new(self);
-        let framing = if work.has_pictures { framing_of_shot(&mut window, &job.picture)? } else { Framing::default() };
+        let ShotFraming { framing, mut kept_frames, .. } = if work.has_pictures {
+            ShotFraming::new(self, &job.picture, &work.moments)?
+        } else {
+            ShotFraming::default()
+        };
+        if due_files.iter().any(|file| file.content == Content::Vdb) {
+            // Volumes need the bolts as well as the frames, so the frames are planned again.
+            kept_frames.clear();
+        }
         let context = BakeContext { shot: self, recipes, picture: job.picture, framing };
-        work.write(&context, window, meter)?;
+        work.write(&context, kept_frames, meter)?;
 
         // A USD layer of value clips refers to the files of its sequence, so it is written after them.
         for file in &due_files {
@@ -150,12 +159,13 @@ struct BakeWork<'a> {
     has_pictures: bool,
 }
 
-/// What one thread writes of a batch.
-enum BatchTask<'a, 'b> {
-    /// Adds the whole batch to an open stream.
-    Stream(&'b mut Sink<'a>),
-    /// Writes the whole file of one moment.
-    Single(&'a PlannedFile, Moment),
+/// A stream that is open, while its tasks are being planned.
+struct OpenStream<'a> {
+    sink: Relay<Sink<'a>>,
+    content: Content,
+    painter: Option<Painter>,
+    /// The last task that has been planned to take the sink.
+    last_task: Option<TaskId>,
 }
 
 impl<'a> BakeWork<'a> {
@@ -179,67 +189,92 @@ impl<'a> BakeWork<'a> {
         Self { plan, singles, streams, moments, has_pictures }
     }
 
-    /// Makes the frames and writes the files. Any frames that `window` already holds are used again.
-    fn write(&self, context: &'a BakeContext<'a>, mut window: Window<'a>, meter: &Meter<'_>) -> Result<()> {
-        let mut open_streams = Vec::new();
+    /// Makes the frames and writes the files. The frames in `known_frames` are not made again.
+    fn write(&'a self, context: &'a BakeContext<'a>, known_frames: SharedFrames, meter: &'a Meter<'_>) -> Result<()> {
+        let shot = context.shot;
+        let mut streams = Vec::new();
         for file in &self.streams {
-            open_streams.push(Sink::open(file, &self.plan.moments, context)?);
+            let sink = Sink::open(file, &self.plan.moments, context)?;
+            streams.push(OpenStream {
+                content: file.content,
+                painter: sink.painter(),
+                sink: Relay::holding(sink),
+                last_task: None,
+            });
         }
-        let batch_length = if self.has_pictures {
-            pictures_at_once(context.shot, &context.picture, self.plan.moments[0])?
-        } else {
-            Window::span()
-        };
+        let sinks = Vec::from_iter(streams.iter().map(|stream| stream.sink.clone()));
+        let mut picture_limit = TaskLimit::new(1);
+        let mut run = WindowRun::of(&self.moments);
+        if self.has_pictures {
+            picture_limit = TaskLimit::new(pictures_at_once(shot, &context.picture, self.plan.moments[0])?);
+            run = WindowRun::for_pictures(&self.moments, known_frames);
+        }
 
-        let mut batches = self.moments.chunks(batch_length).peekable();
-        if let Some(first_batch) = batches.peek() {
-            window.move_to(self.moments_needed_for(first_batch, context.shot))?;
-        }
-        while let Some(batch) = batches.next() {
-            let next_moments = batches.peek().map(|next_batch| self.moments_needed_for(next_batch, context.shot));
-            // A stream keeps only one thread busy, so the other threads make the frames of the next batch meanwhile.
-            let (written, next_window) = rayon::join(
-                || self.write_batch(batch, &mut open_streams, &window, context),
-                || next_moments.map(|moments| window.moved(moments)),
-            );
-            written?;
-            meter.advance(batch.len());
-            if let Some(next_window) = next_window {
-                window = next_window?;
+        run.run(shot, move |planner, window| {
+            let mut writing_tasks = Vec::new();
+            for stream in &mut streams {
+                writing_tasks.push(stream.plan(planner, &window, &mut picture_limit));
             }
-        }
+            for file in self.singles.get(&number(window.moment)).into_iter().flatten() {
+                writing_tasks.push(plan_single(file, context, planner, &window, &mut picture_limit));
+            }
+            planner.add("progress", &writing_tasks, move || {
+                meter.advance(1);
+                Ok(())
+            });
+        })?;
 
-        // Every stream is finished even if another one fails, since its work is done.
-        let results: Vec<Result<()>> = open_streams.into_par_iter().map(|stream| stream.finish(&window)).collect();
+        // Every stream is finished even if another one fails, since its work is done. A GIF takes all the threads for
+        // that, and any other stream is quick.
+        let results = Vec::from_iter(sinks.iter().map(|sink| sink.take().finish()));
         results.into_iter().collect()
     }
+}
 
-    /// The moments whose frames must be in memory to write a batch. A picture also shows a faint afterglow of the
-    /// frames just before its own.
-    fn moments_needed_for(&self, batch: &[Moment], shot: &Shot) -> Vec<Moment> {
-        if self.has_pictures { with_afterglow(shot, batch) } else { batch.to_vec() }
-    }
-
-    fn write_batch(
-        &self,
-        batch: &[Moment],
-        open_streams: &mut [Sink<'a>],
-        window: &Window<'_>,
-        context: &'a BakeContext<'a>,
-    ) -> Result<()> {
-        let mut tasks: Vec<BatchTask> = open_streams.iter_mut().map(BatchTask::Stream).collect();
-        for &moment in batch {
-            let files = self.singles.get(&number(moment)).into_iter().flatten();
-            tasks.extend(files.map(|file| BatchTask::Single(file, moment)));
+impl<'a> OpenStream<'a> {
+    /// Plans the tasks that add a window's moment to the stream, and gives the last of them.
+    fn plan(&mut self, planner: &mut WindowPlanner<'_, '_, 'a>, window: &Window<'a>, limit: &mut TaskLimit) -> TaskId {
+        let input = Relay::holding(plan_input(self.content, planner));
+        let mut after = Vec::from_iter(self.last_task);
+        if let Some(painter) = self.painter.clone() {
+            let input = input.clone();
+            let paint = move |window: &Window<'a>| painter.paint(window).map(|picture| input.put(picture));
+            after.push(limit.add(|blocker| window.add_task(planner, "picture", blocker, paint)));
         }
-        try_map(tasks.into_par_iter(), |task| match task {
-            BatchTask::Stream(stream) => stream.push(batch, window),
-            BatchTask::Single(file, moment) => {
-                let mut sink = Sink::open(file, &[moment], context)?;
-                sink.push(&[moment], window)?;
-                sink.finish(window)
-            }
-        })?;
-        Ok(())
+        let sink = self.sink.clone();
+        let task =
+            window.add_task(planner, "write", after, move |window| sink.update(|sink| sink.push(window, input.take())));
+        self.last_task = Some(task);
+        task
+    }
+}
+
+/// Plans what a file of the kind `content` takes from the simulation for a moment, besides the frame.
+fn plan_input<'a>(content: Content, planner: &mut WindowPlanner<'_, '_, 'a>) -> SinkInput<'a> {
+    if content == Content::Events { SinkInput::Events(planner.events()) } else { SinkInput::Frame }
+}
+
+/// Plans the task that writes a file which holds only a window's moment.
+fn plan_single<'a>(
+    file: &'a PlannedFile,
+    context: &'a BakeContext<'a>,
+    planner: &mut WindowPlanner<'_, '_, 'a>,
+    window: &Window<'a>,
+    picture_limit: &mut TaskLimit,
+) -> TaskId {
+    let input = plan_input(file.content, planner);
+    let write = move |window: &Window<'a>| {
+        let mut sink = Sink::open(file, &[window.moment], context)?;
+        let input = match sink.painter() {
+            Some(painter) => painter.paint(window)?,
+            None => input,
+        };
+        sink.push(window, input)?;
+        sink.finish()
+    };
+    if file.content.is_picture() {
+        picture_limit.add(|blocker| window.add_task(planner, "picture", blocker, write))
+    } else {
+        window.add_task(planner, "file", None, write)
     }
 }

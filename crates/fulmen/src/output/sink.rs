@@ -1,16 +1,15 @@
 //! One file on its way to disk, whatever its format.
 //!
 //! A [`Sink`] is opened for the moments (frames, or the one sample of a scene with no animation) that its file will
-//! hold. It is then fed those moments in order, a few at a time, and finished. Only then does the file take its name.
+//! hold. It is then fed those moments in order, and finished. Only then does the file take its name.
 
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::sync::Arc;
 
 use fulmen_io::write::{self, Header, Writer};
-use fulmen_render::{Flipbook, Framing, GifWriter};
-use fulmen_sim::Moment;
-use rayon::prelude::*;
+use fulmen_render::{Flipbook, Framing, GifJob, GifPicture, GifWriter};
+use fulmen_sim::{Assembly, Moment};
 
 use super::atomic::AtomicFile;
 use super::chunks::check_no_frame_is_lost;
@@ -19,10 +18,10 @@ use super::plan::PlannedFile;
 use super::recipe::Recipes;
 use crate::content::Content;
 use crate::parallel::try_map;
-use crate::picture::{Brightest, FrameRenderer, PictureOptions, write_image};
+use crate::picture::{Brightest, FrameRenderer, PictureOptions, total_light, write_image};
 use crate::shot::number;
 use crate::window::Window;
-use crate::{Error, Event, Result, Shot};
+use crate::{Error, Event, Image, Result, Shot};
 
 /// A GIF is for passing round, so by default its sides are this many times shorter than those of another picture.
 const GIF_REDUCTION: u32 = 2;
@@ -39,14 +38,14 @@ pub(super) struct BakeContext<'a> {
 
 /// A file that is being written.
 pub(super) struct Sink<'a> {
-    encoder: FileEncoder,
+    encoder: FileEncoder<'a>,
     temporary: AtomicFile<'a>,
     file: &'a PlannedFile,
     context: &'a BakeContext<'a>,
 }
 
 /// What turns moments into the bytes of one kind of file.
-enum FileEncoder {
+enum FileEncoder<'a> {
     Cache(Box<dyn Writer>),
     /// Events are gathered, and written at the end. `flashes` holds each frame's number, and how much the lightning
     /// brightens the scene on that frame.
@@ -58,26 +57,54 @@ enum FileEncoder {
     /// A file of volumes holds one moment, whose grids are worked out at the end.
     Volumes {
         header: Header,
-        moment: Moment,
+        window: Option<Window<'a>>,
     },
-    Picture(Box<PictureEncoder>),
+    Picture(Box<PictureEncoder<'a>>),
 }
 
-struct PictureEncoder {
-    renderer: FrameRenderer,
-    layout: PictureLayout,
+struct PictureEncoder<'a> {
+    renderer: Arc<FrameRenderer>,
+    layout: PictureLayout<'a>,
     /// The record of what made the file, as JSON.
     recipe: String,
 }
 
 /// What a picture file does with its moments.
-enum PictureLayout {
+enum PictureLayout<'a> {
     /// It shows only the brightest.
-    Single(Brightest),
+    Single(Brightest<'a>),
     /// It plays them in turn.
     Gif(GifWriter),
     /// It lays them out in a grid.
     Flipbook(Flipbook),
+}
+
+/// What a sink is given for one moment, besides the frame.
+pub(super) enum SinkInput<'a> {
+    /// Nothing more.
+    Frame,
+    /// The moment's events, which have been planned and made.
+    Events(Assembly<'a, Vec<Event>>),
+    GifPicture(GifPicture),
+    FlipbookCell(Image),
+}
+
+/// Draws the pictures of a GIF or a flipbook, on any number of threads at once.
+#[derive(Clone)]
+pub(super) struct Painter {
+    renderer: Arc<FrameRenderer>,
+    is_for_gif: bool,
+}
+
+impl Painter {
+    pub(super) fn paint<'a>(&self, window: &Window<'_>) -> Result<SinkInput<'a>> {
+        let image = self.renderer.render(window)?;
+        Ok(if self.is_for_gif {
+            SinkInput::GifPicture(GifPicture::new(&image))
+        } else {
+            SinkInput::FlipbookCell(image)
+        })
+    }
 }
 
 impl<'a> Sink<'a> {
@@ -95,7 +122,7 @@ impl<'a> Sink<'a> {
                 let header = cache_header(shot, moments, recipe);
                 FileEncoder::Events { header, events: Vec::new(), flashes: Vec::new() }
             }
-            Content::Vdb => FileEncoder::Volumes { header: cache_header(shot, moments, recipe), moment: moments[0] },
+            Content::Vdb => FileEncoder::Volumes { header: cache_header(shot, moments, recipe), window: None },
             Content::Png | Content::Exr | Content::Gif => {
                 FileEncoder::Picture(Box::new(PictureEncoder::new(file.content, moments, recipe, context)?))
             }
@@ -103,51 +130,61 @@ impl<'a> Sink<'a> {
         Ok(Self { encoder, temporary, file, context })
     }
 
-    /// Takes the next few moments, whose frames are in `window`.
-    pub(super) fn push(&mut self, moments: &[Moment], window: &Window<'_>) -> Result<()> {
+    /// The painter whose pictures this file takes, if it has a picture of every moment.
+    pub(super) fn painter(&self) -> Option<Painter> {
+        let FileEncoder::Picture(encoder) = &self.encoder else { return None };
+        let is_for_gif = match encoder.layout {
+            PictureLayout::Single(_) => return None,
+            PictureLayout::Gif(_) => true,
+            PictureLayout::Flipbook(_) => false,
+        };
+        Some(Painter { renderer: encoder.renderer.clone(), is_for_gif })
+    }
+
+    /// Takes the next moment. `input` must hold its events or its picture, if the file is made of those.
+    pub(super) fn push(&mut self, window: &Window<'a>, input: SinkInput<'_>) -> Result<()> {
         self.temporary.touch();
         let shot = self.context.shot;
-        match &mut self.encoder {
-            FileEncoder::Cache(writer) => {
-                for &moment in moments {
-                    shot.session.check()?;
-                    writer.push(&*window.get(moment)?).map_err(Error::writing(&self.file.path))?;
-                }
+        shot.session.check()?;
+        let frame = window.frame()?;
+        match (&mut self.encoder, input) {
+            (FileEncoder::Cache(writer), _) => writer.push(&frame).map_err(Error::writing(&self.file.path))?,
+            (FileEncoder::Events { events, flashes, .. }, SinkInput::Events(assemble)) => {
+                events.extend(assemble().map_err(|error| shot.scene.explain(error))?);
+                flashes.extend(number(window.moment).map(|number| (number, frame.flash())));
             }
-            FileEncoder::Events { events, flashes, .. } => {
-                // The events are asked for now, while the simulation still keeps the bolts of these frames.
-                events.extend(shot.events_at(moments)?);
-                for &moment in moments {
-                    if let Some(frame) = number(moment) {
-                        flashes.push((frame, window.get(moment)?.flash()));
-                    }
+            (FileEncoder::Events { .. }, _) => unreachable!("a file of events is given events"),
+            (FileEncoder::Volumes { window: own_window, .. }, _) => *own_window = Some(window.clone()),
+            (FileEncoder::Picture(encoder), input) => match (&mut encoder.layout, input) {
+                (PictureLayout::Single(brightest), _) => brightest.consider(window, total_light(&frame)),
+                (PictureLayout::Gif(gif), SinkInput::GifPicture(picture)) => {
+                    gif.push(picture).map_err(Error::writing(&self.file.path))?
                 }
-            }
-            FileEncoder::Volumes { .. } => {}
-            FileEncoder::Picture(encoder) => encoder.push(moments, window, self.file)?,
+                (PictureLayout::Flipbook(flipbook), SinkInput::FlipbookCell(cell)) => flipbook.push(cell),
+                _ => unreachable!("a GIF or a flipbook is given its painter's pictures"),
+            },
         }
         Ok(())
     }
 
     /// Ends the file and gives it its name.
-    pub(super) fn finish(self, window: &Window<'_>) -> Result<()> {
+    pub(super) fn finish(self) -> Result<()> {
         let shot = self.context.shot;
         let written = match self.encoder {
             FileEncoder::Cache(writer) => writer.finish(),
             FileEncoder::Events { header, events, flashes } => {
                 write::write_events(self.temporary.file(), &header, &events, &flashes)
             }
-            FileEncoder::Volumes { header, moment } => {
-                let volumes = shot.sim.volumes(moment, &*window.get(moment)?);
+            FileEncoder::Volumes { header, window } => {
+                let window = window.expect("a file of volumes is given its moment");
+                let volumes = shot.sim.volumes(window.moment, &*window.frame()?);
                 write::write_volumes(
                     self.temporary.file(),
                     &header,
                     volumes.map_err(|error| shot.scene.explain(error))?,
                 )
             }
-            FileEncoder::Picture(encoder) => {
-                encoder.finish(self.temporary.file(), self.file.content, window, self.context)?
-            }
+            FileEncoder::Picture(encoder) => encoder.finish(self.temporary.file(), self.file.content, self.context)?,
         };
         written.map_err(Error::writing(&self.file.path))?;
 
@@ -161,7 +198,7 @@ impl<'a> Sink<'a> {
     }
 }
 
-impl PictureEncoder {
+impl PictureEncoder<'_> {
     fn new(content: Content, moments: &[Moment], recipe: String, context: &BakeContext<'_>) -> Result<Self> {
         let BakeContext { shot, picture, framing, .. } = context;
         let reduction = if content == Content::Gif { GIF_REDUCTION } else { 1 };
@@ -172,41 +209,25 @@ impl PictureEncoder {
                 let frame_numbers = moments.iter().copied().filter_map(number);
                 PictureLayout::Gif(GifWriter::new(renderer.size(), shot.settings().fps).with_frames(frame_numbers))
             }
-            None => PictureLayout::Single(Brightest::new(moments[0])),
+            None => PictureLayout::Single(Brightest::default()),
         };
-        Ok(Self { renderer, layout, recipe })
-    }
-
-    fn push(&mut self, moments: &[Moment], window: &Window<'_>, file: &PlannedFile) -> Result<()> {
-        let render_all = || try_map(moments.par_iter(), |&moment| self.renderer.render(window, moment));
-        match &mut self.layout {
-            PictureLayout::Single(brightest) => brightest.consider(moments, window)?,
-            PictureLayout::Gif(gif) => {
-                for image in render_all()? {
-                    gif.push(&image).map_err(Error::writing(&file.path))?;
-                }
-            }
-            PictureLayout::Flipbook(flipbook) => {
-                for cell in render_all()? {
-                    flipbook.push(cell);
-                }
-            }
-        }
-        Ok(())
+        Ok(Self { renderer: Arc::new(renderer), layout, recipe })
     }
 
     /// Writes the picture. The outer result says whether it could be rendered, and the inner one whether it was
     /// written.
-    fn finish(
-        self,
-        out: Arc<File>,
-        content: Content,
-        window: &Window<'_>,
-        context: &BakeContext<'_>,
-    ) -> Result<io::Result<()>> {
+    fn finish(self, out: Arc<File>, content: Content, context: &BakeContext<'_>) -> Result<io::Result<()>> {
         match self.layout {
-            PictureLayout::Single(brightest) => self.renderer.write(window, brightest.moment, &self.recipe, out),
-            PictureLayout::Gif(gif) => Ok(gif.finish(BufWriter::new(out), &self.recipe)),
+            PictureLayout::Single(brightest) => self.renderer.write(&brightest.into_window(), &self.recipe, out),
+            PictureLayout::Gif(gif) => {
+                let run_all = |jobs: Vec<GifJob<'_>>| {
+                    _ = try_map("gif", jobs, |job| {
+                        job();
+                        Ok(())
+                    });
+                };
+                Ok(gif.finish(BufWriter::new(out), &self.recipe, run_all))
+            }
             PictureLayout::Flipbook(flipbook) => {
                 Ok(write_image(&flipbook.finish(), content, context.shot, &context.picture, &self.recipe, out))
             }

@@ -1,16 +1,16 @@
 //! Renders a picture in memory, for a program that wants its pixels and no file.
 
 use fulmen_render::{Flipbook, Image};
-use rayon::prelude::*;
+use fulmen_sim::Relay;
 
 use super::checks::check_pictures;
-use super::framing::framing_of_shot;
-use super::moments::{move_to_brightest, with_afterglow};
+use super::framing::ShotFraming;
+use super::moments::brightest_window;
 use super::options::PictureOptions;
 use super::renderer::{FULL_SIZE, FrameRenderer, pictures_at_once};
 use crate::content::Content;
-use crate::parallel::try_map;
-use crate::window::Window;
+use crate::parallel::TaskLimit;
+use crate::window::WindowRun;
 use crate::{FrameRange, Result, Shot};
 
 impl Shot {
@@ -36,20 +36,26 @@ impl Shot {
         let moments = self.moments(frames)?;
         check_pictures(self, options, layout, &moments)?;
 
-        let mut window = Window::new(self);
-        let framing = framing_of_shot(&mut window, options)?;
-        let renderer = FrameRenderer::new(self, options, layout, &framing, moments[0], FULL_SIZE)?;
+        let ShotFraming { framing, kept_frames, .. } = ShotFraming::new(self, options, &moments)?;
+        let renderer = &FrameRenderer::new(self, options, layout, &framing, moments[0], FULL_SIZE)?;
         let Some(grid) = options.flipbook_grid() else {
-            let brightest = move_to_brightest(&mut window, &moments)?;
-            return renderer.render_linear(&window, brightest);
+            return renderer.render_linear(&brightest_window(self, &moments, kept_frames)?);
         };
 
+        let mut cells = Vec::new();
+        let mut limit = TaskLimit::new(pictures_at_once(self, options, moments[0])?);
+        WindowRun::for_pictures(&moments, kept_frames).run(self, |planner, window| {
+            let cell = Relay::default();
+            cells.push(cell.clone());
+            limit.add(|blocker| {
+                window.add_task(planner, "picture", blocker, move |window| {
+                    renderer.render_linear(window).map(|image| cell.put(image))
+                })
+            });
+        })?;
         let mut flipbook = Flipbook::new(grid, renderer.size());
-        for batch in moments.chunks(pictures_at_once(self, options, moments[0])?) {
-            window.move_to(with_afterglow(self, batch))?;
-            for cell in try_map(batch.par_iter(), |&moment| renderer.render_linear(&window, moment))? {
-                flipbook.push(cell);
-            }
+        for cell in cells {
+            flipbook.push(cell.take());
         }
         Ok(flipbook.finish())
     }

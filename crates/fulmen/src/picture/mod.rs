@@ -3,7 +3,7 @@
 //! The `fulmen-render` crate draws the pixels and knows nothing of scenes. This module tells it what to draw:
 //!
 //! - `options` and `flags` hold what the caller asks for, and `checks` refuses what could not be made.
-//! - `moments` picks the frames that a picture shows, and `framing` aims the camera of a scene that has none.
+//! - `moments` picks the frame that one picture of a whole shot shows, and `framing` aims the camera of a scene that has none.
 //! - `take` describes one frame's camera, objects and lens, and `plates` reads the footage that it is laid over.
 //! - `renderer` puts those together for one frame. `memory` and `sheet` use it, as the writers in `output` do.
 
@@ -20,8 +20,8 @@ mod take;
 
 pub(crate) use checks::check_pictures;
 pub use flags::{PictureFlags, parse_view};
-pub(crate) use framing::framing_of_shot;
-pub(crate) use moments::{Brightest, total_light, with_afterglow};
+pub(crate) use framing::ShotFraming;
+pub(crate) use moments::{Brightest, total_light};
 pub use options::{PictureKind, PictureOptions};
 pub(crate) use plates::Footage;
 pub(crate) use renderer::{FrameRenderer, pictures_at_once, write_image};

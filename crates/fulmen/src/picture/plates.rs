@@ -12,7 +12,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use fulmen_render::{ColourSpace, MatteSource, Plate, PlateHeader, PlateOptions, Plates, Primaries, Role};
 use fulmen_sim::Moment;
-use rayon::prelude::*;
 
 use super::options::PictureOptions;
 use crate::lock::lock;
@@ -252,7 +251,7 @@ impl Footage {
             }
             self.check_size(shot, &file, header.size, size, may_scale)
         };
-        try_map(moments.par_iter(), check)?;
+        try_map("plate", moments, check)?;
         // Settling this now keeps the threads that make the pictures from each reading the whole sequence.
         self.matte_source(shot)?;
         Ok(())

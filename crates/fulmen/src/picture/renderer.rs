@@ -11,15 +11,14 @@ use std::sync::Arc;
 use fulmen_render::{
     FileSettings, Framing, Image, LitFog, Overscan, Paint, Picture, Primaries, RenderSettings, Renderer, Style,
 };
-use fulmen_sim::{Fluence, Moment};
+use fulmen_sim::{Fluence, Moment, thread_count};
 use glam::DVec3;
 
-use super::moments::afterglow;
 use super::options::{PictureKind, PictureOptions};
 use super::plates::{Footage, PlateCache, primaries};
 use super::take;
 use crate::content::Content;
-use crate::window::Window;
+use crate::window::{Window, afterglow};
 use crate::{Frame, Result, Shot};
 
 /// The `reduction` of a picture that is not reduced.
@@ -31,8 +30,11 @@ pub(super) const DEFAULT_CELL_SIZE: [u32; 2] = [256, 256];
 /// A larger plate counts as having this many pixels along its longer side when a GIF or a contact sheet reduces it.
 const MAX_PROXY_SIDE: u32 = 1280;
 
-/// The most pixels that are being rendered at once, unless a single picture has more.
-const MAX_PIXELS_AT_ONCE: usize = 10_000_000;
+/// This many pixels may be in the making at once for each thread, which is a little more than one HD picture has.
+const PIXELS_FOR_EACH_THREAD: usize = 2_500_000;
+
+/// The most pixels that are in the making at once on any number of threads, unless a single picture has more.
+const MAX_PIXELS_AT_ONCE: usize = 50_000_000;
 
 /// The width and height that are assumed, for the budget of pixels, while the renderer has yet to choose a size.
 const ASSUMED_SIZE: [u32; 2] = [1200, 1200];
@@ -102,33 +104,27 @@ impl FrameRenderer {
         self.renderer.overscan()
     }
 
-    /// Renders a moment as one flat image, which is linear for an EXR and toned for display in any other file.
-    pub(crate) fn render(&self, window: &Window<'_>, moment: Moment) -> Result<Image> {
+    /// Renders a window's moment as one flat image, which is linear for an EXR and toned for display in any other file.
+    pub(crate) fn render(&self, window: &Window<'_>) -> Result<Image> {
         if self.content == Content::Exr {
-            self.render_linear(window, moment)
+            self.render_linear(window)
         } else {
-            self.with_picture(window, moment, |picture| picture.for_display())
+            self.with_picture(window, |picture| picture.for_display())
         }
     }
 
-    /// Renders a moment as one flat image in linear light.
-    pub(super) fn render_linear(&self, window: &Window<'_>, moment: Moment) -> Result<Image> {
-        self.with_picture(window, moment, |picture| picture.linear())
+    /// Renders a window's moment as one flat image in linear light.
+    pub(super) fn render_linear(&self, window: &Window<'_>) -> Result<Image> {
+        self.with_picture(window, |picture| picture.linear())
     }
 
     /// Writes a moment as a PNG, or as an EXR with its layers, and stores `recipe` (the record of what made it) in it.
     ///
     /// The outer result says whether the picture could be rendered, and the inner one whether it could be written.
-    pub(crate) fn write(
-        &self,
-        window: &Window<'_>,
-        moment: Moment,
-        recipe: &str,
-        out: impl Write + Seek,
-    ) -> Result<io::Result<()>> {
+    pub(crate) fn write(&self, window: &Window<'_>, recipe: &str, out: impl Write + Seek) -> Result<io::Result<()>> {
         let mut out = BufWriter::new(out);
         let file = file_settings(window.shot, &self.options, recipe);
-        let written = self.with_picture(window, moment, |picture| match self.content {
+        let written = self.with_picture(window, |picture| match self.content {
             Content::Exr => picture.write_exr(&mut out, &file),
             _ => picture.write_png(&mut out, &file),
         })?;
@@ -136,8 +132,9 @@ impl FrameRenderer {
     }
 
     /// Renders a moment and lends the picture to `read`. The picture borrows the frames, so it cannot be returned.
-    fn with_picture<T>(&self, window: &Window<'_>, moment: Moment, read: impl FnOnce(&Picture<'_>) -> T) -> Result<T> {
+    fn with_picture<T>(&self, window: &Window<'_>, read: impl FnOnce(&Picture<'_>) -> T) -> Result<T> {
         let shot = window.shot;
+        let moment = window.moment;
         let mut frame = self.frame_as_seen(window, moment)?;
         shot.session.check()?;
         if let PictureKind::Preview { field: true, .. } = self.options.kind {
@@ -250,11 +247,12 @@ pub(super) fn plate_pixel_aspect(shot: &Shot, options: &PictureOptions, moment: 
     }
 }
 
-/// How many frames' pictures to work on at once, so that memory does not grow with the number of threads.
+/// How many pictures to work on at once, so that large ones do not fill the memory. Each is also drawn in parallel.
 pub(crate) fn pictures_at_once(shot: &Shot, options: &PictureOptions, moment: Moment) -> Result<usize> {
     let [width, height] = required_size(shot, options, moment, FULL_SIZE)?.unwrap_or(ASSUMED_SIZE);
     let pixels_in_one = (width * height) as usize;
-    Ok((MAX_PIXELS_AT_ONCE / pixels_in_one).clamp(1, Window::span()))
+    let pixels_at_once = (PIXELS_FOR_EACH_THREAD * thread_count()).min(MAX_PIXELS_AT_ONCE);
+    Ok((pixels_at_once / pixels_in_one).max(1))
 }
 
 /// Writes a flat image, such as a flipbook or a contact sheet, as a PNG or an EXR that stores `recipe`.

@@ -3,11 +3,9 @@
 //! All the pictures of a sheet are taken from the same place, so that they can be compared.
 
 use fulmen_render::{Framing, Image, contact_sheet};
-use fulmen_sim::Moment;
-use rayon::prelude::*;
 
-use super::framing::include_moment;
-use super::moments::move_to_brightest;
+use super::framing::framing_of_moment;
+use super::moments::brightest_window;
 use super::options::PictureOptions;
 use super::renderer::FrameRenderer;
 use crate::content::Content;
@@ -15,7 +13,7 @@ use crate::location::Location;
 use crate::parallel::try_map;
 use crate::scene::{DecimalMark, Override};
 use crate::session::Meter;
-use crate::window::Window;
+use crate::window::SharedFrames;
 use crate::{Error, FrameRange, Result, Scene, Session, Shot};
 
 /// The most pictures on a sheet.
@@ -95,35 +93,28 @@ impl Sheet {
     }
 }
 
-/// The moment (frame) that one picture shows, and a `Window` that keeps in memory the frames which that picture needs.
-struct ChosenMoment<'a> {
-    window: Window<'a>,
-    moment: Moment,
-}
-
 /// Draws the cells of a sheet, for a file of the kind `content`, and lays them out in a grid.
 pub(crate) fn draw_sheet(sheet: &Sheet, cells: &[SheetCell], content: Content, session: &Session) -> Result<Image> {
     // Progress counts two steps for each cell: choosing its moment, and drawing it.
     let meter = Meter::start(session, 2 * cells.len());
     let frames = FrameRange::of(sheet.frame);
-    let chosen_moments = try_map(cells.par_iter(), |cell| {
-        let mut window = Window::new(&cell.shot);
-        let moment = move_to_brightest(&mut window, &cell.shot.moments(frames.as_ref())?)?;
+    let windows = try_map("frames", cells, |cell| {
+        let window = brightest_window(&cell.shot, &cell.shot.moments(frames.as_ref())?, SharedFrames::new())?;
         meter.advance(1);
-        Ok(ChosenMoment { window, moment })
+        Ok(window)
     })?;
 
     let mut framing = Framing::default();
-    for chosen in &chosen_moments {
-        include_moment(&mut framing, &chosen.window, chosen.moment)?;
+    for window in &windows {
+        framing.include_framing(&framing_of_moment(window)?);
     }
     // With n pictures along each side, this keeps the sheet about as large as one usual picture.
     let reduction = cells.len().isqrt().max(MIN_REDUCTION) as u32;
-    let first_moment = chosen_moments[0].moment;
+    let first_moment = windows[0].moment;
     let renderer = FrameRenderer::new(&cells[0].shot, &sheet.picture, content, &framing, first_moment, reduction)?;
 
-    let pictures = try_map(chosen_moments.par_iter().zip(cells), |(chosen, cell)| {
-        let image = renderer.render(&chosen.window, chosen.moment)?;
+    let pictures = try_map("picture", windows.iter().zip(cells), |(window, cell)| {
+        let image = renderer.render(window)?;
         meter.advance(1);
         Ok((cell.label.clone(), image))
     })?;

@@ -107,7 +107,7 @@ fn progress_comes_in_each_style() {
     assert_says(&bake("openjd"), &["openjd_progress: 100\n"]);
     assert_eq!(bake("none"), "");
     let lines: Vec<Value> = bake("json").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(Vec::from_iter(lines.iter().filter_map(|line| line["done"].as_u64())), [0, 4, 8, 12]);
+    assert_eq!(Vec::from_iter(lines.iter().filter_map(|line| line["done"].as_u64())), Vec::from_iter(0..=12));
     assert_eq!(lines.iter().filter(|line| line["event"] == "wrote").count(), 12);
     assert_says(&exits(&mut sandbox.command("bake gone.toml --progress openjd"), 2).0, &["openjd_fail: gone.toml"]);
 }

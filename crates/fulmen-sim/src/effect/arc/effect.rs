@@ -16,9 +16,8 @@ use glam::DVec3;
 use super::outline::Outlines;
 use super::outline_controls::OutlineControls;
 use super::schedule::{ArcLifetime, ArcSchedule};
-use crate::cache::FrameCache;
 use crate::deform::{Drift, Writhe};
-use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, Regrowth};
+use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, MotionNeeds, Regrowth};
 use crate::domain::Domain;
 use crate::effect::info::EffectInfo;
 use crate::effect::interface::{Effect, EventSpan, Moment};
@@ -26,9 +25,10 @@ use crate::effect::layers::{LitBolt, join_curves};
 use crate::error::{Blame, Result, Side};
 use crate::light::{ArcPhase, ForkPool, Forks, current_shares};
 use crate::limits::GAPS;
-use crate::parallel::try_map_each;
+use crate::plan::{Assembly, FramePart, Need, Plan};
 use crate::settings::Keyed;
 use crate::spec::{DischargeSpec, WorldPlace};
+use crate::store::Store;
 use crate::world::World;
 
 /// How much a burning arc brightens the scene, where a return stroke gives 1.
@@ -66,12 +66,12 @@ pub struct SustainedArc {
     schedule: ArcSchedule,
     /// The paths that have been grown, keyed by member and by the frame of growth. A path is `None` if an object that
     /// it ends on was absent then.
-    paths: FrameCache<Option<Arc<ArcPath>>>,
+    paths: Store<Option<Arc<ArcPath>>>,
 }
 
 /// The path of one member for one lifetime.
 struct ArcPath {
-    history: BoltHistory,
+    history: Arc<BoltHistory>,
     /// Set if the arc follows the user's curves. It is then drawn from these, and not from `history`.
     outlines: Option<Outlines>,
 }
@@ -100,7 +100,7 @@ pub fn are_ends_touching(spec: &DischargeSpec, world: &World, frame: i32) -> Res
 
 impl SustainedArc {
     pub fn new(info: EffectInfo, spec: ArcSpec, schedule: ArcSchedule) -> Self {
-        Self { info, spec, schedule, paths: FrameCache::default() }
+        Self { info, spec, schedule, paths: Store::default() }
     }
 
     fn members(&self) -> std::ops::Range<usize> {
@@ -118,14 +118,13 @@ impl SustainedArc {
     /// shot does not fail because of where the objects were then.
     fn path(&self, world: &World, lifetime: ArcLifetime, frame: i32) -> Result<Option<Arc<ArcPath>>> {
         let schedule = &self.schedule;
-        let cache_key = |birth: i32| i64::from(birth) * i64::from(schedule.count) + lifetime.member as i64;
         let Some(earliest_birth) = schedule.earliest_birth(lifetime) else {
             if frame < schedule.pose_frame && self.lacks_an_end(world, frame) {
                 return Ok(None);
             }
             let drift_start = lifetime.start.unwrap_or(schedule.opening_frame());
             let grow = || self.grow(world, lifetime, schedule.pose_frame, drift_start).map(Some);
-            let path = self.paths.get(cache_key(lifetime.start.unwrap_or(i32::MIN)), frame.into(), grow)?;
+            let path = self.paths.get(self.path_key(lifetime.member, lifetime.start), grow)?;
             return Ok(Option::clone(&path));
         };
         let set_moves = self.info.follows_set || self.spec.bolt.locations().any(|end| world.moves(end));
@@ -141,7 +140,7 @@ impl SustainedArc {
                     if are_ends_touching(&self.spec.bolt, world, birth)? { schedule.pose_frame } else { birth };
                 self.grow(world, lifetime, set_frame, birth).map(Some)
             };
-            match self.paths.get(cache_key(birth), frame.into(), grow) {
+            match self.paths.get(self.path_key(lifetime.member, Some(birth)), grow) {
                 Ok(path) if path.is_some() => return Ok(Option::clone(&path)),
                 Ok(_) => {}
                 Err(error) if error.is_about_end() && set_moves && birth < frame && failures < MAX_FAILED_BIRTHS => {
@@ -169,7 +168,41 @@ impl SustainedArc {
             loop_frames: self.schedule.loop_frames,
         };
         let discharge = Discharge::grow(world, self.spec.bolt.clone(), birth)?.within_limit("count", count)?;
-        Ok(Arc::new(ArcPath { outlines: Outlines::new(world, &discharge)?, history: BoltHistory::new(discharge) }))
+        let outlines = Outlines::new(world, &discharge)?;
+        Ok(Arc::new(ArcPath { outlines, history: Arc::new(BoltHistory::new(discharge)) }))
+    }
+
+    /// The key under which a member's path is stored. `birth` is the frame from which that path is its own.
+    fn path_key(&self, member: usize, birth: Option<i32>) -> i64 {
+        i64::from(birth.unwrap_or(i32::MIN)) * i64::from(self.schedule.count) + member as i64
+    }
+
+    /// The members that are lit at a moment.
+    fn lit_members(&self, moment: Moment) -> Vec<usize> {
+        let is_lit = |member: &usize| self.phase(*member, moment).is_some();
+        self.members().filter(is_lit).collect()
+    }
+
+    /// A member's phase at a moment, unless it is dark.
+    fn phase(&self, member: usize, moment: Moment) -> Option<ArcPhase> {
+        match moment {
+            Moment::Still => Some(ArcPhase::Burning),
+            Moment::Frame(frame) => self.schedule.phase(member, frame),
+        }
+    }
+
+    /// Lists in a plan the path that a member has at a moment, and the steps that move it there.
+    fn plan_path<'a>(&'a self, plan: &mut Plan<'a>, member: usize, moment: Moment, motion: &MotionNeeds) -> Vec<Need> {
+        let world = plan.world;
+        let frame = self.whole_frame(moment);
+        let lifetime = self.schedule.lifetime(member, frame);
+        let set_frame = self.schedule.earliest_birth(lifetime).unwrap_or(self.schedule.pose_frame);
+        let list_poses = |plan: &mut Plan<'a>| plan.poses(self.spec.bolt.objects(), set_frame.into());
+        let path = move || self.path(world, lifetime, frame);
+        let bolt = plan.bolt(&self.paths, self.path_key(member, lifetime.start), list_poses, path);
+        // A path that follows the user's curves is drawn from those on each frame, and has no history to step.
+        let history = move || Ok(path()?.filter(|path| path.outlines.is_none()).map(|path| path.history.clone()));
+        motion.of_bolt(plan, &bolt, history)
     }
 
     /// Whether a member is lit, and in this lifetime, on a frame.
@@ -194,8 +227,10 @@ impl SustainedArc {
         let schedule = &self.schedule;
         let is_still = moment == Moment::Still;
         let whole_frame = self.whole_frame(moment);
-        let phase = if is_still { Some(ArcPhase::Burning) } else { schedule.phase(member, whole_frame) };
-        let Some(phase) = phase else { return Ok(None) };
+        let Some(phase) = self.phase(member, moment) else { return Ok(None) };
+        if !is_still && are_ends_touching(&self.spec.bolt, world, whole_frame)? {
+            return Ok(None);
+        }
         let lifetime = schedule.lifetime(member, whole_frame);
         let Some(path) = self.path(world, lifetime, whole_frame)? else { return Ok(None) };
 
@@ -252,11 +287,12 @@ impl SustainedArc {
         if let Moment::Frame(frame) = moment { frame } else { self.schedule.still_frame() }
     }
 
-    /// The events of one member on one frame of a span: it lights, is redrawn, or snaps.
-    fn member_events(&self, world: &World, member: usize, frame: i32, span: EventSpan) -> Result<Vec<EffectEvent>> {
+    /// The events of one member at a moment: it lights, is redrawn, or snaps.
+    fn member_events(&self, world: &World, member: usize, moment: Moment) -> Result<Vec<EffectEvent>> {
         let schedule = &self.schedule;
-        let phase = if span == EventSpan::Still { Some(ArcPhase::Burning) } else { schedule.phase(member, frame) };
-        let Some(phase) = phase else { return Ok(Vec::new()) };
+        let frame = self.whole_frame(moment);
+        let span = moment.span();
+        let Some(phase) = self.phase(member, moment) else { return Ok(Vec::new()) };
         let lifetime = schedule.lifetime(member, frame);
         let Some(path) = self.path(world, lifetime, frame)? else { return Ok(Vec::new()) };
         let Some((kind, discharge)) = self.event_on(world, lifetime, &path, phase, frame, span)? else {
@@ -329,35 +365,41 @@ impl Effect for SustainedArc {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
-        let frame = self.whole_frame(moment);
-        let [lit_from, dark_from] = self.lit_frames();
-        let is_outside_burn = !(lit_from..dark_from).contains(&frame.into());
-        if moment != Moment::Still && (is_outside_burn || are_ends_touching(&self.spec.bolt, world, frame)?) {
-            return Ok(Layer { curves: Curves::dark(self.spec.origin), ..Layer::default() });
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let world = plan.world;
+        let ArcSpec { bolt, drift, rivalry, origin, .. } = &self.spec;
+        let lit_members = self.lit_members(moment);
+        let mut parts = Vec::new();
+        if !lit_members.is_empty() {
+            let seeds = self.members().map(|member| self.schedule.member_seed(member));
+            let shares = current_shares(seeds, self.schedule.time(self.whole_frame(moment).into()), *rivalry);
+            let motion = MotionNeeds::list(plan, bolt, drift, moment.frame()).with_velocities(plan, bolt);
+            for member in lit_members {
+                let needs = self.plan_path(plan, member, moment, &motion);
+                let share = shares[member];
+                parts.push(plan.part(needs, move || self.lit_member(world, member, moment, share)));
+            }
         }
-        let seeds = self.members().map(|member| self.schedule.member_seed(member));
-        let shares = current_shares(seeds, self.schedule.time(frame.into()), self.spec.rivalry);
-        let members = try_map_each(self.members(), |member| self.lit_member(world, member, moment, shares[member]))?;
-        let flash = FLASH * members.iter().flatten().map(|member| member.brightness).fold(0.0, f32::max);
-        let curves = join_curves(self.spec.origin, members.into_iter().flatten().map(|member| member.curves));
-        Ok(Layer { curves, flash, ..Layer::default() })
+        Box::new(move || {
+            let members = FramePart::take_all(&parts)?;
+            let flash = FLASH * members.iter().flatten().map(|member| member.brightness).fold(0.0, f32::max);
+            let curves = join_curves(*origin, members.into_iter().flatten().map(|member| member.curves));
+            Ok(Layer { curves, flash, ..Layer::default() })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let frames = match span {
-            EventSpan::Frames { first, last } => first..=last,
-            EventSpan::Still => self.schedule.still_frame()..=self.schedule.still_frame(),
-        };
-        // The frames are taken in order, since each steps on from the one before. The members of one frame run in
-        // parallel, since they share the cached geometry of the objects on that frame.
-        let mut events = Vec::new();
-        for frame in frames {
-            events.extend(
-                try_map_each(self.members(), |member| self.member_events(world, member, frame, span))?.concat(),
-            );
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let lit_members = self.lit_members(moment);
+        let mut parts = Vec::new();
+        if !lit_members.is_empty() {
+            let motion = MotionNeeds::list(plan, &self.spec.bolt, &self.spec.drift, moment.frame());
+            for member in lit_members {
+                let needs = self.plan_path(plan, member, moment, &motion);
+                parts.push(plan.part(needs, move || self.member_events(world, member, moment)));
+            }
         }
-        Ok(events)
+        Box::new(move || Ok(FramePart::take_all(&parts)?.concat()))
     }
 
     fn domain(&self, world: &World, moment: Moment) -> Result<Option<Domain>> {

@@ -14,7 +14,6 @@ use super::outline_controls::OutlineControls;
 use super::schedule::WritheClock;
 use super::strays::{StrayHost, Strays};
 use crate::bolt::{Bolt, Branch};
-use crate::cache::FrameCache;
 use crate::deform::{ArcLengths, Crackle, Deformed, HALF_SHUTTER, LoopTime, boundary};
 use crate::detail::{Sample, remake};
 use crate::discharge::{Birth, Discharge};
@@ -23,6 +22,7 @@ use crate::light::lit_curves;
 use crate::limits::check_detail;
 use crate::nearest::Nearest;
 use crate::spec::PointVelocities;
+use crate::store::Store;
 use crate::world::World;
 
 /// A letter height is the second greatest extent of the longest curve, but at least this share of that curve's length.
@@ -72,7 +72,7 @@ pub struct Outlines {
     first: Outline,
     /// Outlines of other sets of curves, by the frame that each was traced on. There is none if no curve has any
     /// length.
-    later: FrameCache<Option<Outline>>,
+    later: Store<Option<Outline>>,
 }
 
 /// One set of curves, with the points that crackle needs.
@@ -112,7 +112,7 @@ struct CurveTie {
 impl Outlines {
     /// `None` unless the discharge follows the user's curves.
     pub fn new(world: &World, discharge: &Discharge) -> Result<Option<Self>> {
-        Ok(Outline::new(world, discharge)?.map(|first| Self { first, later: FrameCache::default() }))
+        Ok(Outline::new(world, discharge)?.map(|first| Self { first, later: Store::default() }))
     }
 
     /// The arc's curves, with the scene's objects posed as they are on `frame`. `discharge` is the one that these
@@ -135,7 +135,7 @@ impl Outlines {
         // appeared, so that every frame that has these curves shares one outline.
         let [traced_frame, _] =
             boundary(frame, discharge.birth().frame, |frame| Ok::<_, Error>(ids_on(frame)? == ids))?;
-        let outline = self.later.get(traced_frame as i64, frame, || {
+        let outline = self.later.get(traced_frame as i64, || {
             let object = world.indexed(&binding.object, traced_frame).blame("trace.curves")?;
             if line::longest_first(&object.pose().lines).is_empty() {
                 return Ok(None);

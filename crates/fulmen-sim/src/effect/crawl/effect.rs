@@ -15,7 +15,6 @@ use super::schedule::{CrawlLifetime, CrawlSchedule};
 use super::surface::CrawlSurface;
 use super::territory::{SurfacePath, Territory};
 use crate::bolt::Contact;
-use crate::cache::FrameCache;
 use crate::deform::{Crackle, HALF_SHUTTER, LoopTime};
 use crate::detail::narrow_towards;
 use crate::discharge::EffectEvent;
@@ -28,10 +27,11 @@ use crate::error::{Blame, Result, ensure};
 use crate::generator::grow;
 use crate::light::{light_crawling_arc, vary_crawling_arc};
 use crate::limits::{check_bolts, check_points};
-use crate::parallel::try_map_each;
 use crate::placement::{focus_on_frame, focus_path};
+use crate::plan::{Assembly, FramePart, Need, Plan};
 use crate::settings::{Channel, Crawl, Identity, Keyed, Place, Steering};
 use crate::spec::{DischargeSpec, WorldPlace};
+use crate::store::Store;
 use crate::timing::Clock;
 use crate::world::World;
 
@@ -44,6 +44,8 @@ const MAX_FLASH: f32 = 0.2;
 /// The `output.tolerance` of a crawl if the scene gives none. A crawl's points change on every frame, so its caches
 /// would be far larger than a strike's, whose points are stored once.
 const DEFAULT_TOLERANCE: f64 = 0.0015;
+/// The key under which the posed objects of a still are stored. No frame has this number.
+const STILL_KEY: i64 = i64::MIN;
 
 struct CrawlEffect {
     info: EffectInfo,
@@ -59,7 +61,9 @@ struct CrawlEffect {
     writhe: Keyed<f64>,
     motion_blur: bool,
     /// The arcs that have been grown, keyed by number. An arc that found no room is `None`.
-    arcs: FrameCache<Option<CrawlingArc>>,
+    arcs: Store<Option<CrawlingArc>>,
+    /// The objects as the arcs meet them, keyed by frame, or by `STILL_KEY`.
+    posed_sets: Store<CrawlFrame>,
 }
 
 struct CrawlingArc {
@@ -133,7 +137,8 @@ impl EffectSettings for Crawl {
             lift: crawl.lift.clone(),
             writhe: crawl.writhe.clone(),
             motion_blur: crawl.motion_blur,
-            arcs: FrameCache::default(),
+            arcs: Store::default(),
+            posed_sets: Store::with_spares(0),
         }))
     }
 }
@@ -199,6 +204,7 @@ impl CrawlEffect {
                 focus: focus_path(world, &self.spec, frame, [frame, frame + f64::from(lifetime.frames - 1)], to)?,
                 ..Domain::between(from, to, Context { seed, cancel: world.cancel.clone() })
             };
+            world.note_growth(seed, frame);
             let mut bolt = match grow(&self.spec.bolt, &domain) {
                 // These two ends cannot be joined over the surface, but those of another attempt may be.
                 Err(error) if error.is_about_end() => continue,
@@ -214,15 +220,45 @@ impl CrawlEffect {
         Ok(None)
     }
 
-    /// The arc of a lifetime, for use on a frame.
-    fn arc(&self, world: &World, lifetime: CrawlLifetime, frame: i32) -> Result<Arc<Option<CrawlingArc>>> {
-        self.arcs.get(lifetime.number, frame.into(), || self.grow(world, lifetime))
+    /// The arc of a lifetime.
+    fn arc(&self, world: &World, lifetime: CrawlLifetime) -> Result<Arc<Option<CrawlingArc>>> {
+        self.arcs.get(lifetime.number, || self.grow(world, lifetime))
+    }
+
+    /// The names of the surface and of all else that no arc may cross.
+    fn solids(&self) -> impl Iterator<Item = &str> {
+        self.spec.objects().chain([self.surface.name.as_str()])
+    }
+
+    /// Lists the arc of a lifetime in a plan.
+    fn plan_arc<'a>(&'a self, plan: &mut Plan<'a>, lifetime: CrawlLifetime) -> Option<Need> {
+        let world = plan.world;
+        let markers = self.surface.keep_to.iter().chain(&self.surface.keep_off).map(String::as_str);
+        let objects = self.solids().chain(markers).chain(self.surface.from.as_ref().and_then(WorldPlace::object));
+        let list_poses = |plan: &mut Plan<'a>| plan.poses(objects, lifetime.first_frame.into());
+        plan.bolt(&self.arcs, lifetime.number, list_poses, move || self.arc(world, lifetime)).need
+    }
+
+    /// Whether the arcs get velocities at a moment.
+    fn has_velocities(&self, world: &World, moment: Moment) -> bool {
+        self.motion_blur && moment != Moment::Still && world.is_animated(&self.surface.name)
+    }
+
+    /// Lists in a plan the poses that [`CrawlEffect::pose_set`] takes.
+    fn plan_poses(&self, plan: &mut Plan<'_>, moment: Moment, frame: f64) -> Vec<Need> {
+        let mut needs = plan.poses(self.solids(), frame);
+        if self.has_velocities(plan.world, moment) {
+            for time in [frame - HALF_SHUTTER, frame + HALF_SHUTTER] {
+                needs.extend(plan.poses([self.surface.name.as_str()], time));
+            }
+        }
+        needs
     }
 
     fn pose_set(&self, world: &World, moment: Moment, frame: i32) -> Result<CrawlFrame> {
         let obstacles = self.obstacles(world, frame.into())?;
         let mut shutter_surfaces = None;
-        if self.motion_blur && moment != Moment::Still && world.is_animated(&self.surface.name) {
+        if self.has_velocities(world, moment) {
             let surface_at = |offset: f64| self.surface.on_frame(world, f64::from(frame) + offset);
             shutter_surfaces = Some([surface_at(-HALF_SHUTTER)?, surface_at(HALF_SHUTTER)?]);
         }
@@ -232,7 +268,7 @@ impl CrawlEffect {
 
     /// The arc of a lifetime on a frame, unless it has none, or the shape under it is gone.
     fn lit_arc(&self, world: &World, lifetime: CrawlLifetime, now: &CrawlFrame) -> Result<Option<LitBolt>> {
-        let arc = self.arc(world, lifetime, now.frame)?;
+        let arc = self.arc(world, lifetime)?;
         let Some(CrawlingArc { bound, strength, focus }) = &*arc else { return Ok(None) };
         let seed = self.schedule.arc_seed(lifetime);
         let seconds = f64::from(now.frame - self.schedule.shift) / world.fps;
@@ -267,7 +303,7 @@ impl CrawlEffect {
     }
 
     fn event(&self, world: &World, lifetime: CrawlLifetime) -> Result<Option<EffectEvent>> {
-        let arc = self.arc(world, lifetime, lifetime.first_frame)?;
+        let arc = self.arc(world, lifetime)?;
         let listener = world.camera_position(lifetime.first_frame.into()).blame("camera")?;
         Ok(Option::as_ref(&arc).map(|arc| EffectEvent {
             kind: EventKind::Stroke,
@@ -286,35 +322,44 @@ impl Effect for CrawlEffect {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let world = plan.world;
         let frame = if let Moment::Frame(frame) = moment { frame } else { self.still_frame(world) };
         let lifetimes =
             if moment == Moment::Still { self.schedule.in_still(frame) } else { self.schedule.alive(frame) };
-        if lifetimes.is_empty() {
-            return Ok(Layer { curves: join_curves(self.surface.origin, []), ..Layer::default() });
+        let mut parts = Vec::new();
+        if !lifetimes.is_empty() {
+            let key = if moment == Moment::Still { STILL_KEY } else { frame.into() };
+            let posed_set = move || self.posed_sets.get(key, || self.pose_set(world, moment, frame));
+            let list_poses = |plan: &mut Plan<'a>| self.plan_poses(plan, moment, frame.into());
+            let set_need = plan.shared("pose", &self.posed_sets, key, list_poses, posed_set).need;
+            for lifetime in lifetimes {
+                let needs = self.plan_arc(plan, lifetime).into_iter().chain(set_need);
+                parts.push(plan.part(needs, move || self.lit_arc(world, lifetime, &*posed_set()?)));
+            }
         }
-        let now = self.pose_set(world, moment, frame)?;
-        // Threads on neighbouring frames want the same arcs. This first pass lets them share the growing, where they
-        // would otherwise wait for each other. An error stays in the cache, and the second pass reports it, so that the
-        // same error is reported on any number of threads.
-        _ = try_map_each(&lifetimes, |&lifetime| {
-            self.arcs.prepare(lifetime.number, frame.into(), || self.grow(world, lifetime))
-        });
-        let arcs = try_map_each(lifetimes, |lifetime| self.lit_arc(world, lifetime, &now))?;
-        let flash = arcs.iter().flatten().fold(0.0, |sum, arc| sum + FLASH_PER_ARC * arc.brightness).min(MAX_FLASH);
-        let curves = join_curves(self.surface.origin, arcs.into_iter().flatten().map(|arc| arc.curves));
-        Ok(Layer { curves, flash, ..Layer::default() })
+        Box::new(move || {
+            let arcs = FramePart::take_all(&parts)?;
+            let flash = arcs.iter().flatten().fold(0.0, |sum, arc| sum + FLASH_PER_ARC * arc.brightness).min(MAX_FLASH);
+            let curves = join_curves(self.surface.origin, arcs.into_iter().flatten().map(|arc| arc.curves));
+            Ok(Layer { curves, flash, ..Layer::default() })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let born_on =
-            |frame| self.schedule.alive(frame).into_iter().filter(move |lifetime| lifetime.first_frame == frame);
-        let lifetimes = match span {
-            EventSpan::Still => self.schedule.in_still(self.still_frame(world)),
-            EventSpan::Frames { first, last } => (first..=last).flat_map(born_on).collect(),
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let lifetimes = match moment {
+            Moment::Still => self.schedule.in_still(self.still_frame(world)),
+            Moment::Frame(frame) => {
+                self.schedule.alive(frame).into_iter().filter(|lifetime| lifetime.first_frame == frame).collect()
+            }
         };
-        let events = try_map_each(lifetimes, |lifetime| self.event(world, lifetime))?;
-        Ok(events.into_iter().flatten().collect())
+        let mut parts = Vec::new();
+        for lifetime in lifetimes {
+            let need = self.plan_arc(plan, lifetime);
+            parts.push(plan.part(need, move || self.event(world, lifetime)));
+        }
+        Box::new(move || Ok(FramePart::take_all(&parts)?.into_iter().flatten().collect()))
     }
 
     fn summary(&self, _: EventSpan) -> String {

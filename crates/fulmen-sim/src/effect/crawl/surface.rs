@@ -10,10 +10,10 @@ use glam::DVec3;
 
 use super::cable;
 use super::geodesic::{SurfaceDistances, SurfaceGraph};
-use crate::cache::FrameCache;
 use crate::error::{Blame, Error, ErrorCode, Result};
 use crate::settings::{Crawl, Keyed};
 use crate::spec::WorldPlace;
+use crate::store::{Store, frame_key};
 use crate::world::World;
 
 /// The default length of an arc, as a share of the diagonal of the box round the object.
@@ -47,13 +47,13 @@ pub struct CrawlSurface {
     /// The origin of the layer's points.
     pub origin: DVec3,
     /// Set if the object is curves. It caches the tubes round them, keyed by the bits of the frame's `f64`.
-    cables: Option<FrameCache<Collider>>,
+    cables: Option<Store<Collider>>,
     /// The painted masks, keyed by frame, or by 0 if the object never changes.
-    masks: FrameCache<Mask>,
+    masks: Store<Mask>,
     /// A graph over the surface at rest, once `reach` has needed it. An endless plane has none.
     graph: OnceLock<Option<SurfaceGraph>>,
     /// The distances from `from`, keyed by frame, or by 0 if `from` never moves.
-    distances: FrameCache<SurfaceDistances>,
+    distances: Store<SurfaceDistances>,
 }
 
 /// The distances along the surface at rest from the place that arcs spread from.
@@ -93,10 +93,10 @@ impl CrawlSurface {
             stand_off,
             zero_frame: crawl.shift.into(),
             origin,
-            cables: is_cable.then(FrameCache::default),
-            masks: FrameCache::default(),
+            cables: is_cable.then(Store::default),
+            masks: Store::default(),
             graph: OnceLock::new(),
-            distances: FrameCache::default(),
+            distances: Store::default(),
         })
     }
 
@@ -106,7 +106,7 @@ impl CrawlSurface {
         if !world.is_animated(&self.name) {
             return Ok(self.at_rest.clone());
         }
-        cables.get(frame.to_bits() as i64, frame, || {
+        cables.get(frame_key(frame), || {
             let pose = world.pose(&self.name, frame).blame("on")?;
             Ok(cable::tubes(&pose, self.stand_off))
         })
@@ -124,7 +124,7 @@ impl CrawlSurface {
         };
         let cache_key = if world.is_animated(&self.name) { frame as i64 } else { 0 };
         let read = || Mask::new(surface.pose(), mask_name).map_err(name_object).blame("mask");
-        self.masks.get(cache_key, frame, read).map(Some)
+        self.masks.get(cache_key, read).map(Some)
     }
 
     /// The distances along the surface at rest from some `sources` on it, which may move from frame to frame.
@@ -144,7 +144,7 @@ impl CrawlSurface {
         let covered = (!sources_move).then_some((sources, reach.highest().max(self.length)));
         let Some(graph) = self.graph.get_or_init(|| SurfaceGraph::new(&self.at_rest, covered)) else { return Ok(None) };
         let cache_key = if sources_move { frame as i64 } else { 0 };
-        let distances = self.distances.get(cache_key, frame, || Ok(graph.distances(sources)))?;
+        let distances = self.distances.get(cache_key, || Ok(graph.distances(sources)))?;
         Ok(Some(DistancesFromSource { graph, distances }))
     }
 }

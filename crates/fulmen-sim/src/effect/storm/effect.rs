@@ -11,8 +11,8 @@ use glam::DVec3;
 
 use super::weather::{StormFlash, Weather};
 use crate::bolt::Contact;
-use crate::cache::FrameCache;
-use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, ExposedFrame};
+use crate::deform::Drift;
+use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, ExposedFrame, MotionNeeds};
 use crate::domain::Colliders;
 use crate::effect::host_cloud::HostCloud;
 use crate::effect::info::{AutomaticValue, AutomaticValues, EffectInfo, EffectKind, ObjectRoles};
@@ -21,9 +21,10 @@ use crate::effect::layers::{join_curves, strike_id};
 use crate::effect::words::{check_start_and_end, counted};
 use crate::error::{Error, Result, Side};
 use crate::limits::check_bolts;
-use crate::parallel::try_map_each;
+use crate::plan::{Assembly, FramePart, Plan, PlannedValue};
 use crate::settings::{Identity, Steering, Storm, TimingMode};
 use crate::spec::{DischargeSpec, EffectOptions, WorldPlace};
+use crate::store::Store;
 use crate::timing::{Phases, Stroke, check_quiet};
 use crate::world::World;
 
@@ -51,7 +52,24 @@ struct StormEffect {
     bolts_at_once: usize,
     /// The bolts that have been grown, keyed by the number of the flash. A flash has no bolt if the object that the
     /// storm is `within` was empty.
-    bolts: FrameCache<Option<BoltHistory>>,
+    bolts: Store<Option<Arc<BoltHistory>>>,
+    /// Likewise, those that were grown without side branches.
+    bare_bolts: Store<Option<Arc<BoltHistory>>>,
+}
+
+/// How much of a flash's bolt is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum BoltExtent {
+    Whole,
+    /// It has no side branches, and so grows far faster.
+    Bare,
+}
+
+impl BoltExtent {
+    /// Branches matter to an event only for the delay of the thunder, which is measured to the camera.
+    fn for_events(world: &World) -> Self {
+        if world.has_camera() { Self::Whole } else { Self::Bare }
+    }
 }
 
 impl EffectSettings for Storm {
@@ -99,7 +117,8 @@ impl EffectSettings for Storm {
             origin: origin_in_host.unwrap_or_else(|| origin_near(weather.center, weather.height)),
             weather,
             bolts_at_once: bolts_at_once.ceil() as usize,
-            bolts: FrameCache::default(),
+            bolts: Store::default(),
+            bare_bolts: Store::default(),
         }))
     }
 }
@@ -135,16 +154,19 @@ impl StormEffect {
         })
     }
 
-    /// The flashes that have a return stroke in a span of frames, or the storm's first few for a still. In a still,
-    /// every flash grows among the objects as they stand on the still's frame, whenever the flash itself happens.
-    fn flashes_in(&self, world: &World, span: EventSpan) -> Vec<StormFlash> {
-        let mut flashes: Vec<_> = self.weather.flashes_in(span).collect();
-        if span == EventSpan::Still && self.info.follows_set {
+    /// The flashes that may give light at a moment, or the storm's first few for a still. In a still, every flash grows
+    /// among the objects as they stand on the still's frame, whenever the flash itself happens.
+    fn flashes_at(&self, world: &World, moment: Moment) -> Vec<Arc<StormFlash>> {
+        if let Some(frame) = moment.frame() {
+            return self.weather.flashes_lighting(frame..frame + 1.0).map(Arc::new).collect();
+        }
+        let mut flashes: Vec<_> = self.weather.flashes_in(EventSpan::Still).collect();
+        if self.info.follows_set {
             for flash in &mut flashes {
                 flash.pose_frame = world.still_frame.into();
             }
         }
-        flashes
+        flashes.into_iter().map(Arc::new).collect()
     }
 
     /// The object that the storm is `within`, as it is for a flash.
@@ -169,11 +191,59 @@ impl StormEffect {
         Discharge::grow(world, placed_spec, birth)?.within_limit("interval", self.bolts_at_once).map(Some)
     }
 
-    /// The bolt of a flash, if it has one, taken from the cache or else grown. `frame` is the frame being drawn. It
-    /// does not change the bolt, and only tells the cache which bolts are far enough away in time to drop.
-    fn bolt(&self, world: &World, flash: &StormFlash, frame: f64) -> Result<Arc<Option<BoltHistory>>> {
-        let Some(spec) = &flash.spec else { return Ok(Arc::new(None)) };
-        self.bolts.get(flash.number, frame, || Ok(self.grow(world, flash, spec.clone())?.map(BoltHistory::new)))
+    fn store_of(&self, extent: BoltExtent) -> &Store<Option<Arc<BoltHistory>>> {
+        if extent == BoltExtent::Bare { &self.bare_bolts } else { &self.bolts }
+    }
+
+    /// The bolt of a flash, if it has one.
+    fn bolt(&self, world: &World, flash: &StormFlash, extent: BoltExtent) -> Result<Option<Arc<BoltHistory>>> {
+        let Some(spec) = &flash.spec else { return Ok(None) };
+        let bolt = self.store_of(extent).get(flash.number, || {
+            let spec = if extent == BoltExtent::Bare { spec.clone().bare() } else { spec.clone() };
+            Ok(self.grow(world, flash, spec)?.map(BoltHistory::new).map(Arc::new))
+        })?;
+        Ok(Option::clone(&bolt))
+    }
+
+    /// Lists the bolt of a flash in a plan, unless the cloud hides its channel.
+    fn plan_bolt<'a>(
+        &'a self,
+        plan: &mut Plan<'a>,
+        flash: &Arc<StormFlash>,
+        extent: BoltExtent,
+    ) -> Option<PlannedValue> {
+        let world = plan.world;
+        let objects = flash.spec.as_ref()?.objects().chain(self.weather.settings.within.as_deref());
+        let list_poses = |plan: &mut Plan<'a>| plan.poses(objects, flash.pose_frame);
+        let same_flash = flash.clone();
+        Some(plan.bolt(self.store_of(extent), flash.number, list_poses, move || self.bolt(world, &same_flash, extent)))
+    }
+
+    /// Lists in a plan the lit channel of a flash, and the glows on it, unless the cloud hides it.
+    fn plan_channel<'a>(
+        &'a self,
+        plan: &mut Plan<'a>,
+        flash: &Arc<StormFlash>,
+        shown: Option<ExposedFrame>,
+    ) -> Option<FramePart<'a, (Vec<Light>, Curves)>> {
+        let world = plan.world;
+        let bolt = self.plan_bolt(plan, flash, BoltExtent::Whole)?;
+        let motion = MotionNeeds::list(plan, flash.spec.as_ref()?, &Drift::default(), shown.map(|shown| shown.frame));
+        let same_flash = flash.clone();
+        let needs = motion.of_bolt(plan, &bolt, move || self.bolt(world, &same_flash, BoltExtent::Whole));
+        let flash = flash.clone();
+        Some(plan.part(needs, move || self.lit_channel(world, &flash, shown)))
+    }
+
+    /// Lists in a plan the place that the light of a flash comes from.
+    fn plan_flash_source<'a>(&'a self, plan: &mut Plan<'a>, flash: &Arc<StormFlash>) -> FramePart<'a, DVec3> {
+        let world = plan.world;
+        let need = self.plan_bolt(plan, flash, BoltExtent::Whole).and_then(|bolt| bolt.need);
+        let flash = flash.clone();
+        plan.part(need, move || {
+            let bolt = self.bolt(world, &flash, BoltExtent::Whole)?;
+            Ok(bolt.map_or(flash.source, |bolt| bolt.first().middle()))
+        })
     }
 
     /// The glows that lie on a flash's channel, and that channel's curves, on a frame or in a still.
@@ -183,8 +253,9 @@ impl StormEffect {
         flash: &StormFlash,
         shown: Option<ExposedFrame>,
     ) -> Result<(Vec<Light>, Curves)> {
-        let bolt = self.bolt(world, flash, shown.map_or(0.0, |shown| shown.frame))?;
-        let Some(bolt) = &*bolt else { return Ok((Vec::new(), Curves::dark(self.origin))) };
+        let Some(bolt) = self.bolt(world, flash, BoltExtent::Whole)? else {
+            return Ok((Vec::new(), Curves::dark(self.origin)));
+        };
         let curves = bolt.flash_curves(world, &flash.timing, shown, strike_id(flash.number))?;
         let brightness = shown.map_or(1.0, |shown| flash.timing.brightness_at_source(shown.exposure));
         let glows = match self.host(world, flash) {
@@ -214,41 +285,10 @@ impl StormEffect {
         (0..count).map(glow).collect()
     }
 
-    fn unblamed_layer(&self, world: &World, moment: Moment) -> Result<Layer> {
-        let weather = &self.weather;
-        let exposed = |frame| ExposedFrame { frame, exposure: weather.clock.exposure(frame + weather.clock_offset) };
-        let shown = moment.frame().map(exposed);
-        let flashes: Vec<_> = match moment.frame() {
-            None => self.flashes_in(world, EventSpan::Still),
-            Some(frame) => weather.flashes_lighting(frame..frame + 1.0).collect(),
-        };
-        let with_lit_channel =
-            flashes.iter().filter(|flash| shown.is_none_or(|shown| flash.timing.shows(shown.exposure)));
-        let channels = try_map_each(with_lit_channel, |flash| self.lit_channel(world, flash, shown))?;
-        let (glows, curves): (Vec<_>, Vec<_>) = channels.into_iter().unzip();
-        let mut layer = Layer { curves: join_curves(self.origin, curves), lights: glows.concat(), ..Layer::default() };
-
-        let mut brightest = None;
-        for flash in &flashes {
-            let brightness = shown.map_or(1.0, |shown| flash.timing.brightness(shown.exposure));
-            layer.lights.extend(self.sky_glows(flash, brightness));
-            let light_on_scene = shown.map_or(1.0, |shown| flash.timing.sky(shown.exposure)) * flash.light_on_scene;
-            if light_on_scene > layer.flash {
-                layer.flash = light_on_scene;
-                brightest = Some(flash);
-            }
-        }
-        if let Some(flash) = brightest {
-            let bolt = self.bolt(world, flash, moment.frame().unwrap_or(0.0))?;
-            layer.flash_source = Some(Option::as_ref(&bolt).map_or(flash.source, |bolt| bolt.first().middle()));
-        }
-        Ok(layer)
-    }
-
     fn flash_events(&self, world: &World, flash: &StormFlash, span: EventSpan) -> Result<Vec<EffectEvent>> {
         let strokes = span.strokes(&flash.timing);
         let strike_id = strike_id(flash.number);
-        let Some(spec) = flash.spec.clone() else {
+        if flash.spec.is_none() {
             let pulse = |Stroke { frame, strength, .. }| EffectEvent {
                 kind: EventKind::Pulse,
                 strike_id,
@@ -259,12 +299,9 @@ impl StormEffect {
                 burn: None,
             };
             return Ok(strokes.into_iter().map(pulse).collect());
-        };
-        // Branches matter to an event only for the delay of the thunder, which is measured to the camera. With no
-        // camera, they may be left out, which is faster.
-        let spec = if world.has_camera() { spec } else { spec.bare() };
-        let Some(discharge) = self.grow(world, flash, spec)? else { return Ok(Vec::new()) };
-        let mut events = discharge.flash_events(world, &flash.timing, &strokes, span.query(strike_id))?;
+        }
+        let Some(bolt) = self.bolt(world, flash, BoltExtent::for_events(world))? else { return Ok(Vec::new()) };
+        let mut events = bolt.first().flash_events(world, &flash.timing, &strokes, span.query(strike_id))?;
         if self.weather.settings.within.is_some() && flash.stays_up {
             for event in &mut events {
                 event.kind = EventKind::Pulse;
@@ -279,13 +316,57 @@ impl Effect for StormEffect {
         &self.info
     }
 
-    fn layer(&self, world: &World, moment: Moment) -> Result<Layer> {
-        self.unblamed_layer(world, moment).map_err(|error| self.blame_cloud(error))
+    fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer> {
+        let weather = &self.weather;
+        let exposed = |frame| ExposedFrame { frame, exposure: weather.clock.exposure(frame + weather.clock_offset) };
+        let shown = moment.frame().map(exposed);
+        let flashes = self.flashes_at(plan.world, moment);
+        let mut channels = Vec::new();
+        let mut sky_glows = Vec::new();
+        let mut brightest = None;
+        let mut most_light = 0.0;
+        for flash in &flashes {
+            if shown.is_none_or(|shown| flash.timing.shows(shown.exposure)) {
+                channels.extend(self.plan_channel(plan, flash, shown));
+            }
+            // The flash may light the sky again after its channel has gone dark.
+            plan.keep(&self.bolts, flash.number);
+            let brightness = shown.map_or(1.0, |shown| flash.timing.brightness(shown.exposure));
+            sky_glows.extend(self.sky_glows(flash, brightness));
+            let light_on_scene = shown.map_or(1.0, |shown| flash.timing.sky(shown.exposure)) * flash.light_on_scene;
+            if light_on_scene > most_light {
+                most_light = light_on_scene;
+                brightest = Some(flash);
+            }
+        }
+        let flash_source = brightest.map(|flash| self.plan_flash_source(plan, flash));
+        Box::new(move || {
+            let blame = |error| self.blame_cloud(error);
+            let (glows, curves): (Vec<_>, Vec<_>) = FramePart::take_all(&channels).map_err(blame)?.into_iter().unzip();
+            Ok(Layer {
+                curves: join_curves(self.origin, curves),
+                lights: [glows.concat(), sky_glows].concat(),
+                flash: most_light,
+                flash_source: flash_source.map(|part| part.take()).transpose().map_err(blame)?,
+                ..Layer::default()
+            })
+        })
     }
 
-    fn events(&self, world: &World, span: EventSpan) -> Result<Vec<EffectEvent>> {
-        let events = try_map_each(self.flashes_in(world, span), |flash| self.flash_events(world, &flash, span));
-        Ok(events.map_err(|error| self.blame_cloud(error))?.concat())
+    fn plan_events<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Vec<EffectEvent>> {
+        let world = plan.world;
+        let span = moment.span();
+        let extent = BoltExtent::for_events(world);
+        let mut parts = Vec::new();
+        for flash in self.flashes_at(world, moment) {
+            // The flash may have another stroke on a later frame.
+            plan.keep(self.store_of(extent), flash.number);
+            if moment == Moment::Still || !span.strokes(&flash.timing).is_empty() {
+                let need = self.plan_bolt(plan, &flash, extent).and_then(|bolt| bolt.need);
+                parts.push(plan.part(need, move || self.flash_events(world, &flash, span)));
+            }
+        }
+        Box::new(move || Ok(FramePart::take_all(&parts).map_err(|error| self.blame_cloud(error))?.concat()))
     }
 
     fn summary(&self, span: EventSpan) -> String {

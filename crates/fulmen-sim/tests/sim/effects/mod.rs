@@ -12,6 +12,7 @@ mod flash;
 mod held;
 mod keys;
 mod landing;
+mod once;
 mod outline;
 mod range;
 mod scale;

@@ -1,0 +1,145 @@
+//! On many threads, a run of frames makes each bolt and each pose once, and keeps few poses in memory.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Mutex, Weak};
+
+use fulmen_geo::PoseError;
+use fulmen_sim::Seed;
+
+use super::*;
+
+/// Every kind of effect, with arcs that are held, redrawn, sliding and cut by the moving `body`.
+const SCENE: &str = "
+frames = '1-60'
+camera = { from = [0, -9, 1], to = [0, 0, 1] }
+[[arc]]
+name = 'held'
+from = [0, 0, 4]
+to = 'body'
+count = 3
+steps = 24
+[[arc]]
+name = 'sliding'
+from = [0, 0, 4]
+to = 'body'
+count = 2
+slide = 0.5
+redraw = 3
+start = 1
+steps = 24
+[[arc]]
+name = 'cut'
+from = [0, -3, 2]
+to = [0, 3, 2]
+avoid = ['body']
+steps = 24
+[[strike]]
+name = 'strike'
+from = [0, 0, 9]
+to = 'body'
+frame = 20
+restrikes = [45]
+steps = 24
+[[chain]]
+name = 'chain'
+from = [3, 0, 3]
+targets = ['body', [-4, 0, 3]]
+frame = 30
+steps = 24
+[[crawl]]
+name = 'crawl'
+on = 'body'
+density = 3
+start = 1
+steps = 24
+[[storm]]
+name = 'storm'
+interval = 0.3
+steps = 24
+[[cloud]]
+name = 'cloud'
+within = 'body'
+start = 1
+";
+
+/// The seed and the frame of each bolt that has been grown.
+static GROWN: Mutex<Vec<(u64, u64)>> = Mutex::new(Vec::new());
+
+/// The poses that an object has been asked for.
+#[derive(Default)]
+struct PoseLog {
+    times: Vec<u64>,
+    poses: Vec<Weak<Pose>>,
+    most_in_memory: usize,
+}
+
+/// A ball that moves along X, and logs its poses.
+struct LoggedBody(Arc<Mutex<PoseLog>>);
+
+impl SceneObject for LoggedBody {
+    fn is_animated(&self) -> bool {
+        true
+    }
+
+    fn pose(&self, seconds: f64) -> std::result::Result<Arc<Pose>, PoseError> {
+        let pose = Arc::new(blob(|point| 0.8 * point + DVec3::new(1.6 * seconds - 2.0, 0.0, 2.0)));
+        let log = &mut *self.0.lock().unwrap();
+        log.times.push(seconds.to_bits());
+        log.poses.retain(|pose| pose.strong_count() > 0);
+        log.poses.push(Arc::downgrade(&pose));
+        log.most_in_memory = log.most_in_memory.max(log.poses.len());
+        Ok(pose)
+    }
+}
+
+/// Makes the frames and the events of a scene on so many threads, and gives the log of the poses of its `body`.
+fn run(scene: &str, thread_count: usize, observe_growth: fn(Seed, f64)) -> PoseLog {
+    let log = Arc::new(Mutex::new(PoseLog::default()));
+    let shot = try_shot(scene, vec![("body", Box::new(LoggedBody(log.clone())))]).unwrap();
+    shot.world().growth_observer.set(observe_growth).unwrap();
+    let moments = shot.scene().frames.as_ref().unwrap().as_slice().iter().copied().map(Moment::Frame).collect();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(thread_count).build().unwrap();
+    let outcome = pool.install(|| {
+        shot.run(moments, |planner| {
+            let frame = planner.frame();
+            let events = planner.events();
+            planner.add("test", &[], || frame().and_then(|_| events()).map(drop));
+        })
+    });
+    outcome.unwrap();
+    std::mem::take(&mut log.lock().unwrap())
+}
+
+fn repeated<T: Copy + Eq + Hash>(items: &[T]) -> Vec<T> {
+    let mut counts = HashMap::new();
+    for &item in items {
+        *counts.entry(item).or_insert(0) += 1;
+    }
+    counts.into_iter().filter(|&(_, count)| count > 1).map(|(item, _)| item).collect()
+}
+
+#[test]
+fn each_bolt_is_grown_once_and_each_pose_is_made_once() {
+    let mut bolt_counts = Vec::new();
+    for thread_count in [1, 3, 64] {
+        let log = run(SCENE, thread_count, |seed, frame| GROWN.lock().unwrap().push((seed.0, frame.to_bits())));
+        let grown = std::mem::take(&mut *GROWN.lock().unwrap());
+        assert_eq!(repeated(&grown), [], "bolts on {thread_count} threads");
+        let repeated_frames = Vec::from_iter(repeated(&log.times).iter().map(|&bits| 24.0 * f64::from_bits(bits)));
+        assert_eq!(repeated_frames, [0.0; 0], "poses on {thread_count} threads");
+        assert!(grown.len() > 60 && log.times.len() >= 3 * 60, "{} bolts, {} poses", grown.len(), log.times.len());
+        bolt_counts.push(grown.len());
+    }
+    assert_eq!(bolt_counts, [bolt_counts[0]; 3]);
+}
+
+#[test]
+fn the_poses_in_memory_do_not_grow_with_the_shot() {
+    let scene = "frames = '1-400'\n[[arc]]\nfrom = [0, 0, 40]\nto = 'body'\nsteps = 16\nredraw = 6";
+    for (thread_count, limit) in [(1, 12), (4, 70)] {
+        let log = run(scene, thread_count, |_, _| ());
+        assert!(log.times.len() >= 3 * 400);
+        assert!(log.most_in_memory <= limit, "{} poses on {thread_count} threads", log.most_in_memory);
+    }
+}
