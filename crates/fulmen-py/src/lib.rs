@@ -7,6 +7,7 @@
 mod convert;
 mod objects;
 mod options;
+mod pool;
 mod scene;
 mod work;
 
@@ -84,5 +85,6 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(expand_path, module)?)?;
     module.add_function(wrap_pyfunction!(read_scene, module)?)?;
     module.add_function(wrap_pyfunction!(recipe, module)?)?;
+    module.add_function(wrap_pyfunction!(pool::stop_threads, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)
 }

@@ -10,6 +10,8 @@ use std::time::Duration;
 use fulmen::{Error, Progress, Session};
 use pyo3::prelude::*;
 
+use crate::pool::pool_of;
+
 pyo3::import_exception!(fulmen._errors, FulmenError);
 pyo3::import_exception!(fulmen._errors, InputError);
 pyo3::import_exception!(fulmen._errors, FileError);
@@ -65,9 +67,7 @@ impl Caller {
         session: &Session,
         work: impl FnOnce(&Session) -> fulmen::Result<T> + Send,
     ) -> PyResult<T> {
-        // Each call has its own pool, because the threads of rayon's global pool would not survive the fork of
-        // `multiprocessing`. Zero threads means one for each core.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build();
+        let pool = pool_of(self.threads);
         let pool = pool.map_err(|cause| FulmenError::new_err(format!("could not start threads: {cause}")))?;
 
         let (sender, receiver) = mpsc::channel();

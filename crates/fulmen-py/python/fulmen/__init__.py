@@ -5,12 +5,18 @@
 [0.0, 0.0, 100.0]
 """
 
+import os as _os
+import sys as _sys
+
 from . import _native, keys
 from ._errors import FileError, FulmenError, FulmenWarning, InputError
 from ._objects import Curves, Geometry, Locator, Mesh
 from ._results import Colours, Event, Layer, Light, Report, RowReport, Tubes, Unfinished
 from ._scene import Scene, batch, recipe
 from ._values import Look
+
+if _sys.platform != "win32":
+    _os.register_at_fork(before=_native.stop_threads)
 
 __version__: str = _native.VERSION
 
