@@ -26,9 +26,9 @@ pub fn frame_key(frame: f64) -> i64 {
 }
 
 /// The place of one value, which may not have been made yet.
-pub struct StoreSlot<T, E>(OnceLock<StoredValue<T, E>>);
+pub struct StoreSlot<T, E>(OnceLock<SlotValue<T, E>>);
 
-struct StoredValue<T, E> {
+struct SlotValue<T, E> {
     outcome: Sourced<Result<Arc<T>, E>>,
     /// About how much memory it takes, or 0 if that is little.
     bytes: usize,
@@ -91,7 +91,7 @@ impl<T: Send + Sync + 'static, E: Clone + Send + Sync + 'static> Store<T, E> {
             let mut bytes = 0;
             let outcome = Sourced::record(|| make().inspect(|value| bytes = (self.measure)(value)));
             self.add_spare(&slot, bytes);
-            StoredValue { outcome, bytes, finished_at: trace::now() }
+            SlotValue { outcome, bytes, finished_at: trace::now() }
         });
         Self::take_from(&slot, stored)
     }
@@ -124,7 +124,7 @@ impl<T: Send + Sync + 'static, E: Clone + Send + Sync + 'static> Store<T, E> {
     }
 
     /// Gives a slot's value to the task that is running on this thread, whose frame then holds it.
-    fn take_from(slot: &Arc<StoreSlot<T, E>>, stored: &StoredValue<T, E>) -> Result<Arc<T>, E> {
+    fn take_from(slot: &Arc<StoreSlot<T, E>>, stored: &SlotValue<T, E>) -> Result<Arc<T>, E> {
         Hold::keep_in_active(slot, stored.bytes);
         if let Some(time) = stored.finished_at {
             trace::note_use_of_value_made_at(time);

@@ -56,7 +56,7 @@ struct StepTasks<'a> {
     ids: VecDeque<TaskId>,
 }
 
-struct FrameRun<'a, E> {
+struct MomentRun<'a, E> {
     simulation: &'a Simulation,
     moments: Vec<Moment>,
     visitor: MomentVisitor<'a, E>,
@@ -100,13 +100,13 @@ impl Simulation {
         plan_moment: impl for<'p, 's> FnMut(&mut MomentPlanner<'p, 's, 'a, E>) + Send + 'a,
     ) -> Result<(), E> {
         Tasks::run(|tasks| {
-            let relay = Relay::<FrameRun<'a, E>>::default();
+            let relay = Relay::<MomentRun<'a, E>>::default();
             let same_relay = relay.clone();
             let first_user = tasks.add("plan", 0, &[], move |tasks| {
                 same_relay.update(|run| run.plan_ahead(tasks, &same_relay));
                 Ok(())
             });
-            relay.put(FrameRun {
+            relay.put(MomentRun {
                 simulation: self,
                 moments,
                 visitor: Box::new(plan_moment),
@@ -127,7 +127,7 @@ impl Simulation {
     }
 }
 
-impl<'a, E: Send + 'a> FrameRun<'a, E> {
+impl<'a, E: Send + 'a> MomentRun<'a, E> {
     /// Plans moments until the stretch is full, and there are enough bolts beyond it. `relay` is where the run is left
     /// for the next task.
     fn plan_ahead(&mut self, tasks: &Tasks<'_, 'a, E>, relay: &Relay<Self>) {
