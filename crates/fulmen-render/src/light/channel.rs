@@ -13,6 +13,7 @@ use std::ops::Range;
 use fulmen_geo::Layer;
 use glam::{Vec2, Vec3, Vec4};
 
+use super::corona::glare_share;
 use super::kernel::{MAX_SUMMED_RADIUS, SplatKernel};
 use super::selection::ChannelSelection;
 use crate::camera::optics::{CHANNEL_BRIGHTNESS, Optics};
@@ -80,21 +81,14 @@ pub(super) fn add_splats(optics: &Optics, layer: &Layer, selection: ChannelSelec
     let canvas_size = Vec2::from(optics.view.size.map(|side| side as f32));
     let spacing = |width, blur| SPLAT_SPACING * SplatKernel::new(optics, width, blur).soft_edge;
     for (curve, span) in selection.curves(curves) {
-        let [core_colour, glare_colour] = match optics.paint {
-            Paint::Light => [layer.colours.core * CHANNEL_BRIGHTNESS, layer.colours.corona * CHANNEL_BRIGHTNESS],
-            Paint::Depth => {
-                let branch_depth = curves.branch_depth[curve].max(0) as usize;
-                let colour = DEPTH_COLOURS[branch_depth.min(DEPTH_COLOURS.len() - 1)];
-                [DEPTH_CORE_BRIGHTNESS * colour, DEPTH_GLARE_BRIGHTNESS * colour]
-            }
-        };
-        optics.sample(layer, span, spacing, |ChannelSample { path, depth, zoom, width, blur, light, .. }| {
+        optics.sample(layer, span, spacing, |ChannelSample { path, depth, zoom, width, blur, light, energy }| {
             let kernel = SplatKernel::new(optics, width, blur);
             let reach = path.extent() + kernel.radius();
             let touches_canvas =
                 (path.middle + reach).min_element() > 0.0 && (path.middle - reach).cmplt(canvas_size).all();
             if touches_canvas {
                 let biased_depth = (depth - (width + blur + DEPTH_BIAS_PIXELS) / zoom).max(MIN_BIASED_DEPTH * depth);
+                let [core_colour, glare_colour] = core_and_glare_colours(optics.paint, layer, curve, energy);
                 splats.push(Splat {
                     path,
                     step_count: path.step_count(SPLAT_SPACING * kernel.soft_edge),
@@ -106,6 +100,23 @@ pub(super) fn add_splats(optics: &Optics, layer: &Layer, selection: ChannelSelec
                 });
             }
         });
+    }
+}
+
+/// The colours of the core and of the glare, for each unit of light, where a layer's `curve` has this `energy`.
+fn core_and_glare_colours(paint: Paint, layer: &Layer, curve: usize, energy: f32) -> [Vec3; 2] {
+    match paint {
+        Paint::Light => {
+            // A strong channel is a white core in a coloured glare. A faint one has no glare, and is itself coloured.
+            let share = glare_share(energy);
+            let core = layer.colours.light().lerp(layer.colours.core, share);
+            [core * CHANNEL_BRIGHTNESS, layer.colours.corona * (share * CHANNEL_BRIGHTNESS)]
+        }
+        Paint::Depth => {
+            let branch_depth = layer.curves.branch_depth[curve].max(0) as usize;
+            let colour = DEPTH_COLOURS[branch_depth.min(DEPTH_COLOURS.len() - 1)];
+            [DEPTH_CORE_BRIGHTNESS * colour, DEPTH_GLARE_BRIGHTNESS * colour]
+        }
     }
 }
 

@@ -6,6 +6,8 @@
 //! about three times as wide. The bells are made from the levels of an image pyramid, as in Jimenez's "Next Generation
 //! Post Processing in Call of Duty: Advanced Warfare" (2014). Level 0 is the pixels themselves, and each further level
 //! has half the size. The *canvas* is the picture with a border round it.
+//!
+//! Only strong channels glare. In photographs a branch is a bare hairline, so its glare is scaled by [`glare_share`].
 
 use glam::Vec4;
 
@@ -29,6 +31,8 @@ const BELLS: [GlareBell; 5] = [
     GlareBell { deviation: 1.0 / 120.0, light: 0.06 },
     GlareBell { deviation: 1.0 / 60.0, light: 0.02 },
 ];
+/// A channel with at least this `energy`, or share of the current, has the full glare.
+const FULL_GLARE_ENERGY: f32 = 0.7;
 /// How many standard deviations of the widest bell the glare is taken to reach.
 const REACH_IN_DEVIATIONS: f32 = 3.0;
 /// The variance that a level gains from its filters on the way down the pyramid and up again, in square texels of the
@@ -40,6 +44,12 @@ const SPREAD_TEXELS: isize = 3;
 /// How many pixels outside a picture of this scale a channel can be, and still glare into it.
 pub(crate) fn reach(picture_scale: f32) -> usize {
     (REACH_IN_DEVIATIONS * BELLS[BELLS.len() - 1].deviation * picture_scale) as usize
+}
+
+/// The share of the full glare that a channel with this `energy` has, for each unit of its light.
+pub(super) fn glare_share(energy: f32) -> f32 {
+    let strength = (energy / FULL_GLARE_ENERGY).min(1.0);
+    strength * strength
 }
 
 /// The glare of one picture.

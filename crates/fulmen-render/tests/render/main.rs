@@ -2,5 +2,6 @@
 
 mod elements;
 mod files;
+mod hairlines;
 mod previews;
 mod studio;

@@ -1,54 +1,59 @@
 //! A detail pass that gives each point of a bolt its energy, which is its share of the current, and its width.
 //!
-//! A channel carries the current of everything that grew beyond it. So the *load* of a point is the total length of
-//! channel beyond it, and a branch's *strength* is `sqrt(load / full load)`, up to 1. Energy and width both rise with
-//! strength. The *full load* is the load at which a branch reaches full strength. The main channels, which are the
-//! *trunk* and any others that reach the target, have fixed values that never depend on the branches.
+//! A channel's *light* is what it emits for each unit of its length, as a share of the trunk's. It is the product of
+//! the channel's energy and its share of the trunk's width. That share is the square root of the energy, as for a wire
+//! whose cross-section follows its current.
 //!
-//! No measured law was found for energy or width, so the numbers are set by eye. The *gap* is the distance between the
-//! bolt's ends.
+//! A channel carries the current of everything that grew beyond it. So the *load* of a point is the total length of
+//! channel beyond it, and a side branch has
+//!
+//! ```text
+//! light = peak * (load / full load)^power * exp(-path / fade length) * 2^(luck + beads)
+//! ```
+//!
+//! The *path* is the distance along the branches from the nearest main channel. *Luck* is a random number that each
+//! branch adds to its parent's, and *beads* are noise along the branch. Both are in *stops*, or doublings of light. No
+//! branch starts brighter than its parent.
+//!
+//! The *main channels* are the *trunk* and any others that reach the target. They have fixed values, which never depend
+//! on the branches. The *gap* is the distance between the bolt's ends. The numbers for a bolt with a trunk were fitted
+//! to photographs, as docs/growth.md describes.
 
 use glam::Vec3;
 
-use crate::bolt::Branch;
+use super::exposure::FlashExposure;
+use crate::bolt::{Bolt, Branch};
+use crate::random::Seed;
 
-/// In a bolt with a trunk, the full load is at least this share of the greatest load in the bolt.
-const FULL_LOAD_SHARE: f32 = 0.2;
-/// In a bolt with a trunk, the full load is also at least this many times the gap.
-const FULL_LOAD_GAPS: f32 = 1.3;
-/// A point's strength is `EVENNESS * (strength at its branch's root) + (1 - EVENNESS) * (strength of its own load)`.
-/// In photographs, a long branch is almost evenly bright until near its tip.
-const EVENNESS: f32 = 0.5;
+/// Beside a trunk, the light of a branch whose load is one gap or more, at its fork.
+const LIMB_LIGHT: f32 = 0.055;
+/// Beside a trunk, light rises as this power of the load.
+const LOAD_POWER: f32 = 0.4;
+/// Beside a trunk, light falls by a factor of e along this many gaps of path.
+const FADE_LENGTH: f32 = 1.0;
+/// Beside a trunk, no branch has more light than this, whatever its luck.
+const MAX_LIMB_LIGHT: f32 = 0.3;
+/// In a bolt without a trunk, light rises as this power of the load, up to 1 at the root. It was set by eye.
+const TRUNKLESS_LOAD_POWER: f32 = 0.8;
+/// However faint the law makes a branch, it keeps this much light, so that it still shows against a night sky.
+const MIN_LIGHT: f32 = 0.001;
 /// A streamer, which rises from the target's side and fails to connect, is short but carries a current of its own. Its
-/// root counts as having at least this share of the full load.
-const MIN_STREAMER_LOAD: f32 = 0.6;
-
-/// The energy of a branch at full strength, where the trunk's energy is 1.
-const MAX_BRANCH_ENERGY: f32 = 0.26;
+/// root counts as having a load of at least this many gaps.
+const MIN_STREAMER_LOAD: f32 = 0.5;
 /// The energy and the width of a split, which is a second channel to the target, as a share of the trunk's.
 const SPLIT_SHARE: f32 = 0.8;
-/// A branch's energy is `max_energy * (ENERGY_BASE + ENERGY_PER_STRENGTH * strength)`.
-const ENERGY_BASE: f32 = 0.04;
-/// The share of the greatest energy that depends on strength. It and [`ENERGY_BASE`] sum to 1.
-const ENERGY_PER_STRENGTH: f32 = 0.96;
-/// A branch's width, as a share of the trunk's, is
-/// `WIDTH_BASE + (WIDTH_PER_STRENGTH + WIDTH_PER_ENERGY * max_energy) * strength`. The three numbers sum to 1.
-const WIDTH_BASE: f32 = 0.19;
-/// The width that full strength adds to any branch, as a share of the trunk's.
-const WIDTH_PER_STRENGTH: f32 = 0.17;
-/// The further width that full strength adds to a branch whose greatest energy equals the trunk's.
-const WIDTH_PER_ENERGY: f32 = 0.64;
+
+/// The standard deviation of the luck that a branch adds to its parent's, in stops, at an `unevenness` of 1.
+const LUCK_DEVIATION: f32 = 1.4;
+/// The most that beads brighten or dim a branch, in stops, at an `unevenness` of 1.
+const BEAD_STOPS: f32 = 1.3;
+/// The distance between the random values of the beads, as a share of the gap.
+const BEAD_SPACING: f32 = 0.015;
 
 /// A branch that ends in the air tapers to nothing over this share of the gap.
 const TAPER_LENGTH: f32 = 0.025;
 /// The taper takes at most this share of a short branch.
 const MAX_TAPERED_SHARE: f32 = 0.5;
-/// A strong branch is wider by this share at the point where it leaves its parent.
-const FORK_SWELL: f32 = 0.25;
-/// The swelling at a fork dies away over this share of the gap.
-const FORK_SWELL_LENGTH: f32 = 0.008;
-/// A branch of this strength or more swells fully at its fork. A weaker branch swells in proportion.
-const FULL_SWELL_STRENGTH: f32 = 0.25;
 
 /// For each point, its load: the total length of the channel that grew beyond it.
 pub fn loads(branches: &[Branch], points: &[Vec3]) -> Vec<f32> {
@@ -65,94 +70,159 @@ pub fn loads(branches: &[Branch], points: &[Vec3]) -> Vec<f32> {
     loads
 }
 
-/// Returns the energy of each point, and the width of each point in a bolt whose trunk has `trunk_diameter`.
-pub fn energy_and_width(branches: &[Branch], points: &[Vec3], gap: f32, trunk_diameter: f32) -> (Vec<f32>, Vec<f32>) {
-    let law = CurrentLaw::new(branches, points, gap, trunk_diameter);
-    let mut energy = vec![1.0; points.len()];
-    let mut width = vec![trunk_diameter; points.len()];
-    for branch in branches {
+/// Fills the energy and the width of a bolt whose trunk has `trunk_diameter`.
+///
+/// `unevenness` is the setting that scales luck and beads.
+pub fn shade(bolt: &mut Bolt, trunk_diameter: f32, unevenness: f32, exposure: FlashExposure) {
+    let law = LightLaw::new(bolt, unevenness, exposure);
+    let mut currents = vec![ChannelCurrent::MAIN; bolt.points.len()];
+    let mut energy = vec![1.0; bolt.points.len()];
+    let mut width = vec![trunk_diameter; bolt.points.len()];
+    for branch in &bolt.branches {
         if branch.is_main {
             let is_split = branch.fork.is_some();
             let share = if is_split { SPLIT_SHARE } else { 1.0 };
             energy[branch.span.clone()].fill(share);
             width[branch.span.clone()].fill(trunk_diameter * share);
-        } else {
-            law.fill_branch(branch, &mut energy, &mut width);
+            continue;
+        }
+        law.follow_branch(branch, &mut currents);
+        for point in branch.span.clone() {
+            let width_share = libm::cbrtf(law.light(currents[point]));
+            let taper = currents[point].taper;
+            energy[point] = width_share * width_share * taper;
+            width[point] = trunk_diameter * width_share * taper;
         }
     }
-    (energy, width)
+    bolt.energy = energy;
+    bolt.width = width;
 }
 
-/// How load becomes energy and width on the branches of one bolt.
-struct CurrentLaw<'a> {
-    points: &'a [Vec3],
+/// What a point of a channel hands on to a branch that forks from it.
+#[derive(Clone, Copy)]
+struct ChannelCurrent {
+    /// The point's light without its beads.
+    steady_light: f32,
+    /// The factor that luck and the path so far have put on the light.
+    gain: f32,
+    /// The point's beads, in stops.
+    beads: f32,
+    /// The factor that takes energy and width to 0 at a tip.
+    taper: f32,
+}
+
+impl ChannelCurrent {
+    /// The values on a main channel, and before the root of a branch that has no parent.
+    const MAIN: Self = Self { steady_light: 1.0, gain: 1.0, beads: 0.0, taper: 1.0 };
+}
+
+/// How load becomes light on the side branches of one bolt. Lengths are in scene units.
+struct LightLaw<'a> {
+    bolt: &'a Bolt,
     /// The load of each point.
     loads: Vec<f32>,
-    gap: f32,
-    trunk_diameter: f32,
-    /// The load at which a branch has a strength of 1.
+    /// For each point, the distance from the start of its branch.
+    distances: Vec<f32>,
+    /// The light at the full load, before luck, beads and fading.
+    peak: f32,
+    /// The load beyond which light rises no further.
     full_load: f32,
-    /// The energy at a strength of 1.
-    max_energy: f32,
-    /// The weight of the root's strength along a branch. See [`EVENNESS`].
-    evenness: f32,
+    load_power: f32,
+    fade_length: f32,
+    max_light: f32,
+    /// The standard deviation of a branch's own luck, in stops.
+    luck_deviation: f32,
+    /// The most that beads change the light, in stops.
+    bead_stops: f32,
 }
 
-impl<'a> CurrentLaw<'a> {
-    fn new(branches: &[Branch], points: &'a [Vec3], gap: f32, trunk_diameter: f32) -> Self {
-        let loads = loads(branches, points);
-        let greatest_load = loads.iter().fold(f32::MIN_POSITIVE, |greatest, load| load.max(greatest));
-        let has_trunk = branches.first().is_some_and(|branch| branch.is_main);
-        if has_trunk {
-            let full_load = (FULL_LOAD_SHARE * greatest_load).max(FULL_LOAD_GAPS * gap);
-            Self { points, loads, gap, trunk_diameter, full_load, max_energy: MAX_BRANCH_ENERGY, evenness: EVENNESS }
-        } else {
-            // Without a trunk, the root is the strongest channel, and it takes the trunk's energy and width.
-            Self { points, loads, gap, trunk_diameter, full_load: greatest_load, max_energy: 1.0, evenness: 0.0 }
+impl<'a> LightLaw<'a> {
+    fn new(bolt: &'a Bolt, unevenness: f32, exposure: FlashExposure) -> Self {
+        let beside_trunk = Self {
+            bolt,
+            loads: loads(&bolt.branches, &bolt.points),
+            distances: bolt.distances(),
+            peak: LIMB_LIGHT * exposure.branch_light,
+            full_load: bolt.gap,
+            load_power: LOAD_POWER,
+            fade_length: FADE_LENGTH * exposure.fade_length * bolt.gap,
+            max_light: MAX_LIMB_LIGHT,
+            luck_deviation: LUCK_DEVIATION * unevenness,
+            bead_stops: BEAD_STOPS * exposure.beads * unevenness,
+        };
+        if bolt.trunk().is_some() {
+            return beside_trunk;
+        }
+        // Without a trunk, the root is the strongest channel, and it takes the trunk's energy and width.
+        let greatest_load = beside_trunk.loads.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        Self {
+            peak: 1.0,
+            full_load: greatest_load,
+            load_power: TRUNKLESS_LOAD_POWER,
+            fade_length: f32::INFINITY,
+            max_light: 1.0,
+            ..beside_trunk
         }
     }
 
-    /// The strength of a channel with this load, from 0 to 1.
-    fn strength(&self, load: f32) -> f32 {
-        (load / self.full_load).min(1.0).sqrt()
+    /// The light of a channel with this load, before luck, beads and fading.
+    fn light_of_load(&self, load: f32) -> f32 {
+        self.peak * libm::powf((load / self.full_load).min(1.0), self.load_power)
     }
 
-    /// The strength at the first point of a branch.
-    fn root_strength(&self, branch: &Branch) -> f32 {
-        let is_streamer = branch.fork.is_none() && branch.depth > 0;
-        let min_load = if is_streamer { MIN_STREAMER_LOAD * self.full_load } else { 0.0 };
-        self.strength(self.loads[branch.span.start].max(min_load))
+    /// Whether a branch ends in the air. One that rejoins another, or that closes on itself, does not.
+    fn is_dead_end(&self, branch: &Branch) -> bool {
+        let points = &self.bolt.points;
+        branch.rejoin.is_none() && points[branch.span.start] != points[branch.last_point()]
     }
 
-    /// Writes the energy and width of the points of a branch that is not a main channel.
-    fn fill_branch(&self, branch: &Branch, energy: &mut [f32], width: &mut [f32]) {
-        let points = self.points;
-        let first_point = branch.span.start;
-        let length: f32 = points[branch.span.clone()].windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-        let taper_length = (TAPER_LENGTH * self.gap).min(MAX_TAPERED_SHARE * length).max(f32::MIN_POSITIVE);
-        // A branch that rejoins another, or that closes on itself, carries one current all along and does not taper.
-        let is_dead_end = branch.rejoin.is_none() && points[first_point] != points[branch.last_point()];
-        let root_strength = self.root_strength(branch);
-        let width_per_strength = WIDTH_PER_STRENGTH + WIDTH_PER_ENERGY * self.max_energy;
+    /// The gain at the first point of a branch, which forks from a point with the current `parent`.
+    fn root_gain(&self, branch: &Branch, parent: ChannelCurrent, seed: Seed) -> f32 {
+        // A channel of depth 0 stands in for the trunk in a bolt that has none.
+        if branch.depth == 0 {
+            return 1.0;
+        }
+        let load = self.loads[branch.span.start];
+        let root_light = self.light_of_load(load).max(f32::MIN_POSITIVE);
+        let luck = self.luck_deviation * seed.of("luck").stream().normal();
+        let mut gain = parent.gain * libm::exp2f(luck);
+        let is_streamer = branch.fork.is_none();
+        if is_streamer {
+            gain *= self.light_of_load(load.max(MIN_STREAMER_LOAD * self.bolt.gap)) / root_light;
+        }
+        gain.min(parent.steady_light.min(self.max_light) / root_light)
+    }
 
-        let mut distance_from_root = 0.0;
+    /// Writes the currents of a side branch's points. Those of its parent must have been written.
+    fn follow_branch(&self, branch: &Branch, currents: &mut [ChannelCurrent]) {
+        // A branch keeps its id when the bolt is moved or thinned, and so it keeps its light.
+        let seed = Seed(branch.id.into());
+        let parent = branch.fork.map_or(ChannelCurrent::MAIN, |fork| currents[fork.point]);
+        let root_gain = self.root_gain(branch, parent, seed);
+        if !self.is_dead_end(branch) {
+            // Such a branch carries one current all along.
+            let steady_light = root_gain * self.light_of_load(self.loads[branch.span.start]);
+            currents[branch.span.clone()].fill(ChannelCurrent { steady_light, gain: root_gain, ..parent });
+            return;
+        }
+        let length = self.distances[branch.last_point()];
+        let taper_length = (TAPER_LENGTH * self.bolt.gap).min(MAX_TAPERED_SHARE * length).max(f32::MIN_POSITIVE);
+        let bead_seed = seed.of("beads");
         for point in branch.span.clone() {
-            if point > first_point {
-                distance_from_root += points[point].distance(points[point - 1]);
-            }
-            let load = if is_dead_end { self.loads[point] } else { self.loads[first_point] };
-            let strength = self.evenness * root_strength + (1.0 - self.evenness) * self.strength(load);
-            let taper = if is_dead_end { (load / taper_length).min(1.0).sqrt() } else { 1.0 };
-            let swell = if branch.fork.is_some() { self.fork_swell(distance_from_root, strength) } else { 1.0 };
-            let width_share = (WIDTH_BASE + width_per_strength * strength) * swell;
-            energy[point] = self.max_energy * (ENERGY_BASE + ENERGY_PER_STRENGTH * strength) * taper;
-            width[point] = self.trunk_diameter * width_share.min(1.0) * taper;
+            let distance = self.distances[point];
+            let gain = root_gain * libm::expf(-distance / self.fade_length);
+            // The beads start as the parent's, so that a bright bead cannot outshine the parent at the fork.
+            let bead_position = distance / (BEAD_SPACING * self.bolt.gap);
+            let own_beads = self.bead_stops * (2.0 * bead_seed.noise(bead_position) - 1.0);
+            let beads = parent.beads + (own_beads - parent.beads) * bead_position.min(1.0);
+            let steady_light = gain * self.light_of_load(self.loads[point]);
+            let taper = (self.loads[point] / taper_length).sqrt().min(parent.taper);
+            currents[point] = ChannelCurrent { steady_light, gain, beads, taper };
         }
     }
 
-    /// The factor that widens a branch of this strength at this distance from its fork.
-    fn fork_swell(&self, distance_from_fork: f32, strength: f32) -> f32 {
-        let nearness = (1.0 - distance_from_fork / (FORK_SWELL_LENGTH * self.gap)).max(0.0);
-        1.0 + FORK_SWELL * nearness * (strength / FULL_SWELL_STRENGTH).min(1.0)
+    /// The light of a point of a side branch, before its taper.
+    fn light(&self, current: ChannelCurrent) -> f32 {
+        (current.steady_light * libm::exp2f(current.beads)).clamp(MIN_LIGHT, self.max_light)
     }
 }

@@ -8,6 +8,7 @@ mod branches;
 mod ceiling;
 mod closeup;
 mod energy;
+mod exposure;
 mod filaments;
 mod focus;
 mod ground;
@@ -21,6 +22,7 @@ pub use focus::narrow_towards;
 pub use ground::{lift_above, main_channel_dips, trim_below};
 pub use remake::{Sample, remake};
 
+use self::exposure::FlashExposure;
 use crate::bolt::Bolt;
 use crate::domain::Domain;
 use crate::error::Result;
@@ -69,7 +71,10 @@ fn to_bolt(skeleton: Skeleton, spec: &DetailSpec, domain: &Domain) -> Bolt {
     let arrival = nodes.map(|node| node.arrival.clamp(0.0, 1.0)).collect();
 
     let gap = domain.gap() as f32;
-    let trunk_diameter = spec.width.unwrap_or(DEFAULT_WIDTH * spec.thickness * gap);
-    let (energy, width) = energy::energy_and_width(&branches, &points, gap, trunk_diameter);
-    Bolt { origin, gap, branches, points, arrival, energy, width, contacts: skeleton.contacts, ..Bolt::default() }
+    let mut bolt = Bolt { origin, gap, branches, points, arrival, contacts: skeleton.contacts, ..Bolt::default() };
+
+    let exposure = FlashExposure::draw(spec.exposure_variety, domain.context.seed);
+    let trunk_diameter = spec.width.unwrap_or(DEFAULT_WIDTH * spec.thickness * exposure.width * gap);
+    energy::shade(&mut bolt, trunk_diameter, spec.unevenness, exposure);
+    bolt
 }

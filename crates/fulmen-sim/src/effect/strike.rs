@@ -79,7 +79,7 @@ impl EffectSettings for Strike {
     fn resolve(&self, world: &World) -> Result<Box<dyn Effect>> {
         let shifted = self.shifted();
         let velocities = if self.motion_blur { PointVelocities::OfEnds } else { PointVelocities::Zero };
-        let options = EffectOptions { cloud_depth: self.cloud_depth, velocities, clock_offset: 0.0 };
+        let options = EffectOptions { cloud_depth: self.cloud_depth, velocities, clock_offset: 0.0, is_flash: true };
         let ends = [self.from.as_ref(), self.to.as_ref()];
         let spec = DischargeSpec::new(ends, &self.steering, &shifted.channel, world.up)?.with_options(options);
         if self.count > 1 {

@@ -17,7 +17,7 @@ use crate::timing::{Exposure, Flash, Glow, Stroke};
 const GLOW_SAMPLES: usize = 128;
 /// A branch's light is a blend from that of a small *twig* to that of a large *limb*, which cools more slowly. The
 /// limb's weight is the point's `energy`, or share of the current, times this, up to 1.
-const LIMB_ENERGY_GAIN: f32 = 3.0;
+const LIMB_ENERGY_GAIN: f32 = 4.5;
 
 /// For each branch, the ground path that it belongs to. The first `separate_landings` splits are paths of their own.
 pub fn ground_paths(bolt: &Bolt, separate_landings: usize) -> Vec<usize> {

@@ -105,8 +105,8 @@ pub struct Channel {
     /// crawl.
     #[schemars(range(min = 0, max = 10))]
     pub branch_brightness: f32,
-    /// How much the trunk's brightness and width vary along its length. At 0 they are even, and at 1 they vary as in
-    /// photographs. Default: 1.
+    /// How much brightness and width vary by chance, along each channel and from one branch to the next. At 0 they
+    /// follow the current alone, and at 1 they vary as in photographs. Default: 1.
     #[schemars(range(min = 0, max = 2))]
     pub unevenness: f32,
     /// The settings of the `field` generator, which grows real lightning through an electric field.

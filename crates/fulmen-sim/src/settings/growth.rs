@@ -39,8 +39,9 @@ pub struct Growth {
     /// tree whose branches hug the trunk like roots. Default: 0.
     #[schemars(range(min = 0, max = 1))]
     pub bushiness: f32,
-    /// How much the amount and spread of the branches change from one seed to the next. At 0 they hardly change, and at
-    /// 1 they differ as real flashes do. Default: 1, or 0.4 for a crawl.
+    /// How much the amount and spread of the branches change from one seed to the next, and in a strike or a storm the
+    /// brightness and the automatic width too. At 0 they hardly change, and at 1 they differ as real flashes do.
+    /// Default: 1, or 0.4 for a crawl.
     #[schemars(range(min = 0, max = 2))]
     pub variety: f32,
     /// The number of streamers, which are short channels that rise beside the target and fail to connect. Default: 3 if

@@ -411,7 +411,7 @@ impl IdleSearch<'_> {
         self.add(&GUIDING, reason);
         self.add(&["growth.directed", "dla.spread"], reason);
         // Such a bolt is all branches, and has no trunk.
-        self.add(&["unevenness", "tortuosity.trunk"], reason);
+        self.add(&["tortuosity.trunk"], reason);
         self.meeting_a_target(growth, reason);
     }
 

@@ -79,6 +79,9 @@ pub struct DetailSpec {
     pub brightness_ramp: Vec<f32>,
     pub branch_brightness: f32,
     pub unevenness: f32,
+    /// How much the bolt's width and the light of its branches change from one seed to the next. It is the
+    /// `growth.variety` setting in a strike or a storm, and 0 in an effect whose bolts must look alike.
+    pub exposure_variety: f32,
     /// The place in `closeup.near` is not resolved here, but when the bolt is placed.
     pub closeup: Closeup,
     /// The bolt fades in over this share of its gap. It is 0 unless the effect has a `cloud_depth` setting.
@@ -154,6 +157,7 @@ impl DetailSpec {
             brightness_ramp: channel.brightness_ramp.clone(),
             branch_brightness: channel.branch_brightness,
             unevenness: channel.unevenness,
+            exposure_variety: 0.0,
             closeup: channel.closeup.clone(),
             cloud_depth: 0.0,
             has_ceiling: channel.generator == Generator::Field,

@@ -20,6 +20,8 @@ pub struct EffectOptions {
     /// The bolt fades in over this share of the distance between its ends, as if it came out of a cloud.
     pub cloud_depth: f32,
     pub velocities: PointVelocities,
+    /// Whether each bolt is a flash of its own, which may be brighter or fainter than the next.
+    pub is_flash: bool,
 }
 
 impl DischargeSpec {
@@ -28,6 +30,9 @@ impl DischargeSpec {
         self.bolt.detail.animation.clock_offset = options.clock_offset;
         self.bolt.detail.cloud_depth = options.cloud_depth;
         self.velocities = options.velocities;
+        if options.is_flash {
+            self.bolt.detail.exposure_variety = self.growth().map_or(0.0, |growth| growth.variety);
+        }
         self
     }
 

@@ -14,18 +14,21 @@ use super::lattice::{HaloLattice, LEVEL_COUNT};
 use crate::camera::optics::Optics;
 use crate::camera::sampling::ChannelSample;
 use crate::camera::shutter_path::ShutterPath;
+use crate::light::corona::glare_share;
 use crate::light::selection::ChannelSelection;
 use crate::settings::AFTERGLOW_SECONDS;
 
 /// The light in each bell from the narrowest, as a multiple of the channel's own light. It is fitted to photographs, as
 /// docs/compositing.md describes.
 const BELL_LIGHTS: [f32; 9] = [0.7, 0.7, 0.5, 0.45, 1.0, 2.4, 4.6, 4.0, 1.0];
+/// This many of the narrowest bells hug a channel as the lens's glare does, so only strong channels have them.
+const GLARING_BELLS: usize = 5;
 /// The standard deviation of the first bell, in widths of the trunk.
 const FIRST_BELL_DEVIATION: f32 = 0.4;
 /// How far the air glows in front of a channel and behind it, in widths of the trunk.
 const THICKNESS: f32 = 10.0;
 /// The least `energy` from which a trunk's width is worked out. It limits how wide the faintest twig's glow can be.
-const MIN_ENERGY: f32 = 0.03;
+const MIN_ENERGY: f32 = 0.01;
 /// Sources that are out of focus are at least this many radii of their blur apart.
 const BLURRED_SPACING: f32 = 0.4;
 /// The variance of a disc along one axis, over the square of its radius.
@@ -50,6 +53,8 @@ pub(in crate::light) struct HaloSource {
     /// The standard deviation of its first bell, in rows of pixels.
     first_deviation: f32,
     bell_lights: &'static [f32],
+    /// The factor on the light of the first [`GLARING_BELLS`] bells.
+    glare_share: f32,
     /// The radius of its circle of confusion, in rows of pixels.
     blur: f32,
 }
@@ -109,7 +114,7 @@ impl GlowShape {
     }
 
     fn source(&self, sample: &ChannelSample, colour: Vec3) -> HaloSource {
-        // A branch's width is about the trunk's times the square root of the branch's energy.
+        // A branch's width is the trunk's times the square root of the branch's energy.
         let trunk_pixels = sample.width / sample.energy.clamp(MIN_ENERGY, 1.0).sqrt();
         HaloSource {
             path: sample.path,
@@ -118,6 +123,7 @@ impl GlowShape {
             light: sample.light * colour,
             first_deviation: self.first_deviation * trunk_pixels,
             bell_lights: self.bell_lights,
+            glare_share: glare_share(sample.energy),
             blur: sample.blur,
         }
     }
@@ -131,14 +137,15 @@ impl HaloSource {
     pub(super) fn level_weights(&self, lattice: &HaloLattice, fading_bell: f32) -> [f32; LEVEL_COUNT + 1] {
         let mut weights = [0.0; LEVEL_COUNT + 1];
         let mut deviation = self.first_deviation;
-        for bell_light in self.bell_lights {
+        for (index, bell_light) in self.bell_lights.iter().enumerate() {
             let blurred_deviation = (deviation * deviation + DISC_VARIANCE * self.blur * self.blur).sqrt();
             let times_finest_level = blurred_deviation / (LEVEL_DEVIATION * lattice.texel_size(0).y);
             let finer = (times_finest_level as u32).max(1).ilog2() as usize;
             if finer < LEVEL_COUNT {
                 let coarser_share = (times_finest_level / (1 << finer) as f32 - 1.0).max(0.0);
                 let relative_size = deviation / fading_bell;
-                let light = bell_light / (1.0 + relative_size * relative_size);
+                let share = if index < GLARING_BELLS { self.glare_share } else { 1.0 };
+                let light = share * bell_light / (1.0 + relative_size * relative_size);
                 weights[finer] += light * (1.0 - coarser_share);
                 weights[finer + 1] += light * coarser_share;
             }

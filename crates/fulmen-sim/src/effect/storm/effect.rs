@@ -88,7 +88,8 @@ impl EffectSettings for Storm {
     fn resolve(&self, world: &World) -> Result<Box<dyn Effect>> {
         check_start_and_end(self.start, self.end)?;
         let clock_offset = self.keyframe_offset(world.shared_offset);
-        let options = EffectOptions { clock_offset, cloud_depth: self.cloud_depth, ..EffectOptions::default() };
+        let options =
+            EffectOptions { clock_offset, cloud_depth: self.cloud_depth, is_flash: true, ..EffectOptions::default() };
         let steering = Steering {
             avoid: self.avoid.clone(),
             attract: self.attract.clone(),

@@ -8,6 +8,7 @@ mod changing;
 mod colour;
 mod crawl;
 mod ends;
+mod exposure;
 mod flash;
 mod held;
 mod keys;

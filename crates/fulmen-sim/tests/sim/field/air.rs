@@ -20,7 +20,7 @@ fn all(bolt: &Bolt) -> impl Iterator<Item = DVec3> {
 #[test]
 fn arms_of_like_strength_reach_out_and_taper_away() {
     for (seed, arms) in (1..=12).map(|seed| (seed, 1 + seed as u32 % 6)) {
-        let bolt = open(|it| (it.arms, it.branch_amount) = (arms, 0.0)).grow(seed);
+        let bolt = open(|it| (it.arms, it.branch_amount) = (arms, 0.0)).set(|it| it.unevenness = 0.0).grow(seed);
         assert!(bolt.trunk().is_none());
         assert!(bolt.contacts.is_empty());
         assert!(bolt.branches.len() == arms as usize);

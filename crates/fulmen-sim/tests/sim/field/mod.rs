@@ -12,5 +12,6 @@ mod notes;
 mod random;
 mod realism;
 mod set;
+mod shading;
 mod solids;
 mod steering;
