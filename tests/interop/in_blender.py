@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 FIELDS = {
+    "FLOAT_COLOR": ("color", "f4", (4,)),
     "FLOAT": ("value", "f4", ()),
     "INT": ("value", "i4", ()),
     "FLOAT2": ("vector", "f4", (2,)),
@@ -51,7 +52,8 @@ def describe(item):
                 values = np.repeat(values, found["counts"], axis=0)
             elif attribute.domain == "CORNER":
                 values = values[np.unique(corners, return_index=True)[1]]
-            found[attribute.name] = values
+            # Blender gives a colour an alpha, which no cache has.
+            found[attribute.name] = values[:, :3] if attribute.data_type == "FLOAT_COLOR" else values
     return found | {"points": found.get("position", np.empty((0, 3))) @ matrix[:3, :3].T + matrix[:3, 3]}
 
 

@@ -18,7 +18,8 @@ def curves_in(objects, name="hero"):
         return curves
     maps = {key: objects[f"{name}_data"][key][: len(curves["points"])] for key in MAPS}
     np.testing.assert_array_equal(maps["energy"][:, 1], curves["width"])
-    return curves | {key: pairs[:, 0] for key, pairs in maps.items()} | {"strike_id": maps["branch_id"][:, 1]}
+    shared = {"strike_id": maps["branch_id"][:, 1], "color": np.c_[maps["color"], maps["life"][:, 1]]}
+    return curves | {key: pairs[:, 0] for key, pairs in maps.items()} | shared
 
 
 MAPS = [name for name in shots.ATTRIBUTES if name not in ("width", "strike_id")]
@@ -50,7 +51,9 @@ def test_a_still_arrives_whole_near_and_far(fulmen, blender, tmp_path):
             np.testing.assert_array_equal(abc["hero_tubes"][f"{name}_uv"], params[f"{name}_uv"])
         for name in shots.ATTRIBUTES:
             np.testing.assert_array_equal(usd["hero_tubes"][name], params[name])
-            np.testing.assert_array_equal(glb["hero_tubes"][f"_{name.upper()}"], params[name])
+            parts = [f"_COLOR_{part}" for part in "RGB"] if name == "color" else [f"_{name.upper()}"]
+            columns = np.stack([glb["hero_tubes"][part] for part in parts], axis=1)
+            np.testing.assert_array_equal(columns.squeeze(), params[name])
 
 
 @pytest.mark.parametrize("start", [1, 1001])

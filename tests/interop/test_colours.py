@@ -24,8 +24,11 @@ DEFAULT = (0.62, 0.65, 1)
 
 
 def emissions(path):
-    """Of each material, in the order of the frames."""
-    materials = json.loads(path.read_text())["materials"]
+    """Of each material of tubes, in the order of the frames. Lines, whose mode is 1, have materials of their own."""
+    gltf = json.loads(path.read_text())
+    primitives = [primitive for mesh in gltf["meshes"] for primitive in mesh["primitives"]]
+    used = {primitive["material"] for primitive in primitives if "material" in primitive and primitive.get("mode") != 1}
+    materials = [gltf["materials"][index] for index in sorted(used)]
     assert all(max(it["emissiveFactor"]) <= 1 for it in materials)
     strengths = [it["extensions"]["KHR_materials_emissive_strength"]["emissiveStrength"] for it in materials]
     return np.array([np.multiply(it["emissiveFactor"], by) for it, by in zip(materials, strengths, strict=True)])

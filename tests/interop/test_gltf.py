@@ -26,7 +26,11 @@ def three_js(node):
     """Plays a file whose bolt is about so high, and gives what is drawn on each of some frames."""
     chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     assert chromium, "install Chromium, or name it in CHROMIUM"
-    return lambda path, height, frames: node("three.cjs", chromium, path, height, *(frame / 24 for frame in frames))
+
+    def play(path, height, frames, sky=0):
+        return node("three.cjs", chromium, path, height, sky, *(frame / 24 for frame in frames))
+
+    return play
 
 
 def test_the_validator_has_no_errors_or_warnings(fulmen, node, tmp_path):
@@ -137,6 +141,31 @@ def test_three_js_draws_a_budgets_triangles_in_one_call_and_in_their_colour(fulm
     assert len(green) >= 8
     assert (red < 0.75 * green).all()
     assert (blue < 0.8 * green).all()
+
+
+@pytest.mark.parametrize("look", ["", "look.color = [1, 0.55, 0.7]\n"], ids=["default", "pink"])
+def test_three_js_draws_nothing_darker_than_a_white_sky(fulmen, three_js, tmp_path, look):
+    (path,) = fulmen.bake(tmp_path, shots.flash() + "width = 1\n" + look, "a.glb")
+    frames = three_js(path, 100, [shots.CONTACT - 1, shots.CONTACT + 1, shots.RESTRIKE + 4, shots.RESTRIKE + 7], sky=1)
+    assert all(drawn["triangles"] > 0 for drawn in frames)
+    assert [drawn["darkest"] for drawn in frames] == pytest.approx([1] * 4, abs=1 / 255)
+
+
+def test_three_js_shows_each_points_colour(fulmen, three_js, tmp_path):
+    ramp = "look.color_ramp = [[1, 0, 0], [1, 0, 0], [0, 0, 1], [0, 0, 1]]\n"
+    (path,) = fulmen.bake(tmp_path, shots.ARC + ramp, "a.glb")
+    (drawn,) = three_js(path, 100, [3])
+    upper = np.array(drawn["upper"])
+    lower = 2 * np.array(drawn["colour"]) - upper
+    assert upper[0] > 2.5 * upper[2] > 0
+    assert lower[2] > 2.5 * lower[0] > 0
+    assert upper[1] + lower[1] < 0.02 * upper[0]
+
+
+def test_three_js_draws_lines_in_their_colour(fulmen, three_js, tmp_path):
+    (path,) = fulmen.bake(tmp_path, shots.ARC + shots.output(geometry="curves"), "a.glb")
+    (drawn,) = three_js(path, 100, [3])
+    assert drawn["colour"][2] > drawn["colour"][0] > 0
 
 
 def test_each_material_has_a_name_of_its_own(fulmen, tmp_path):

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use gltf_json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf_json::buffer::{Target, View};
 use gltf_json::mesh::Primitive;
-use gltf_json::validation::Checked::Valid;
+use gltf_json::validation::Checked::{self, Valid};
 use gltf_json::{Accessor, Asset, Index, Mesh, Node, Root, Scene};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -94,6 +94,21 @@ impl GltfBuilder {
         self.accessors.push(&accessor)
     }
 
+    /// Adds the bytes of a file, such as a picture, to the buffer.
+    pub fn add_file(&mut self, bytes: &[u8]) -> io::Result<Index<View>> {
+        let view = self.add_view(bytes, None)?;
+        // The next view must start on a multiple of four bytes.
+        self.buffer.push(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()])?;
+        Ok(view)
+    }
+
+    /// Lists an extension among those that the file uses, unless it is there already.
+    pub fn use_extension(&mut self, name: &str) {
+        if !self.root.extensions_used.iter().any(|used| used == name) {
+            self.root.extensions_used.push(name.into());
+        }
+    }
+
     pub fn add_mesh(&mut self, name: &str, primitives: Vec<Primitive>) -> io::Result<Index<Mesh>> {
         self.meshes.push(&Mesh { name: Some(name.into()), primitives, weights: None, extensions: None, extras: None })
     }
@@ -114,17 +129,7 @@ impl GltfBuilder {
             ArrayUse::Indices => Some(Valid(Target::ElementArrayBuffer)),
             ArrayUse::Animation => None,
         };
-        let range = self.buffer.push(bytemuck::cast_slice(elements))?;
-        let view = self.buffer_views.push(&View {
-            buffer: Index::new(0),
-            byte_length: size_of_val(elements).into(),
-            byte_offset: Some(range.start.into()),
-            byte_stride: None,
-            target,
-            name: None,
-            extensions: None,
-            extras: None,
-        })?;
+        let view = self.add_view(bytemuck::cast_slice(elements), target)?;
         Ok(Accessor {
             buffer_view: Some(view),
             byte_offset: None,
@@ -135,6 +140,20 @@ impl GltfBuilder {
             min: None,
             max: None,
             sparse: None,
+            name: None,
+            extensions: None,
+            extras: None,
+        })
+    }
+
+    fn add_view(&mut self, bytes: &[u8], target: Option<Checked<Target>>) -> io::Result<Index<View>> {
+        let range = self.buffer.push(bytes)?;
+        self.buffer_views.push(&View {
+            buffer: Index::new(0),
+            byte_length: bytes.len().into(),
+            byte_offset: Some(range.start.into()),
+            byte_stride: None,
+            target,
             name: None,
             extensions: None,
             extras: None,

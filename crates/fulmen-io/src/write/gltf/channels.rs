@@ -16,7 +16,8 @@ use gltf_json::validation::Checked::{self, Valid};
 use gltf_json::{Accessor, Index};
 
 use super::builder::{ArrayUse, GltfBuilder};
-use super::material::EffectMaterials;
+use super::material::{EffectMaterials, MaterialUse};
+use super::palette;
 use crate::write::convert::{gather, point_emissions, to_file_axes};
 use crate::write::header::Header;
 use crate::write::lamp::LampMesh;
@@ -67,6 +68,10 @@ struct ChannelMesh {
     widths: Vec<f32>,
     /// For each of Fulmen's own attributes, the value at each point that `attributes` now holds.
     written_values: BTreeMap<Attribute, Vec<f32>>,
+    /// The set of texture coordinates that is free for the palette, from which tubes take their colours.
+    palette_uv_set: u32,
+    /// The colour of each point that those coordinates stand for. It is empty while the mesh has none.
+    palette_colours: Vec<Vec3>,
 }
 
 impl ReusableMeshes {
@@ -135,7 +140,16 @@ impl ChannelMesh {
         attributes.insert(Valid(Semantic::Positions), builder.add_bounded_floats(&positions, ArrayUse::Vertices)?);
         let indices = builder.add_indices(&indices)?;
         let widths = curves.width.clone();
-        Ok(Self { form, attributes, indices, point_of_vertex, widths, written_values: BTreeMap::new() })
+        Ok(Self {
+            form,
+            attributes,
+            indices,
+            point_of_vertex,
+            widths,
+            written_values: BTreeMap::new(),
+            palette_uv_set: 1,
+            palette_colours: Vec::new(),
+        })
     }
 
     /// Whether a frame of the same bolt, whose points have these widths, can reuse this mesh.
@@ -189,13 +203,33 @@ impl ChannelMesh {
         // The brightest point has an opacity of `peak_root / opaque_root`, so with this brightness of the material it
         // emits `peak_root` squared.
         let brightness = peak_root * opaque_root;
-        let material = materials.for_frame(builder, &layer.colours, brightness);
+        let used_for = self.material_use(builder, layer)?;
+        let material = materials.for_frame(builder, &layer.colours, brightness, used_for)?;
         let mode = if self.form == ChannelForm::Tubes { Mode::Triangles } else { Mode::Lines };
         Ok(Primitive {
             indices: Some(self.indices),
             material: Some(material),
             ..bare_primitive(self.attributes.clone(), mode)
         })
+    }
+
+    /// Says which material the mesh needs on a frame. Tubes whose colour varies get their places in the palette.
+    fn material_use(&mut self, builder: &mut GltfBuilder, layer: &Layer) -> io::Result<MaterialUse> {
+        let colours = &layer.curves.color;
+        if self.form == ChannelForm::Lines {
+            return Ok(MaterialUse::Lines);
+        }
+        if colours.iter().all(|&colour| colour == layer.colours.light()) {
+            return Ok(MaterialUse::Tubes);
+        }
+        let uv_set = self.palette_uv_set;
+        if self.palette_colours != *colours {
+            let places = Vec::from_iter(colours.iter().copied().map(palette::coordinates));
+            let uvs = builder.add_floats(&gather(&places, &self.point_of_vertex), ArrayUse::Vertices)?;
+            self.attributes.insert(Valid(Semantic::TexCoords(uv_set)), uvs);
+            self.palette_colours.clone_from(colours);
+        }
+        Ok(MaterialUse::TintedTubes { uv_set })
     }
 }
 
@@ -228,6 +262,7 @@ pub fn shader_primitive(
         curves.arrival.iter().zip(curves.distances()).map(|(&arrival, distance)| [arrival, distance]).collect();
     let uvs = builder.add_floats(&gather(&pairs, &mesh.point_of_vertex), ArrayUse::Vertices)?;
     mesh.attributes.insert(Valid(Semantic::TexCoords(1)), uvs);
+    mesh.palette_uv_set = 2;
     mesh.lit_primitive(builder, header, layer, materials)
 }
 

@@ -10,6 +10,7 @@ mod container;
 mod list;
 mod material;
 mod objects;
+mod palette;
 mod single;
 mod timeline;
 

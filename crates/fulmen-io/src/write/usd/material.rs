@@ -27,6 +27,9 @@ const STOPS_BELOW_ONE: f32 = 12.0;
 /// The highest level, which stands for an emission of 256.
 const MAX_LEVEL: i32 = 240;
 
+/// The opacity of the surface that only adds light. Storm discards a fragment whose opacity is 0.0001 or less.
+const CLEAR_OPACITY: f32 = 0.0002;
+
 /// The nearest level to each point's emission.
 pub fn emission_levels(curves: &Curves) -> Vec<i32> {
     let level_of = |emission: f32| {
@@ -71,14 +74,22 @@ pub fn material(name: &str, path: &str, colours: &Colours) -> OutputPrim {
     };
 
     // A black diffuse colour and an index of refraction of 1 leave nothing to reflect.
-    let mut surface = OutputPrim::new("Shader", "surface");
-    surface.properties = vec![
-        OutputProperty::uniform_token("info:id", "UsdPreviewSurface"),
-        constant("color3f", "inputs:diffuseColor", OutputValue::Float3([0.0; 3])),
-        connection("color3f", "inputs:emissiveColor", "emission.outputs:result"),
-        constant("float", "inputs:ior", OutputValue::Float(1.0)),
-        output("token", "outputs:surface"),
-    ];
+    let emitting_shader = |shader_name| {
+        let mut shader = OutputPrim::new("Shader", shader_name);
+        shader.properties = vec![
+            OutputProperty::uniform_token("info:id", "UsdPreviewSurface"),
+            constant("color3f", "inputs:diffuseColor", OutputValue::Float3([0.0; 3])),
+            connection("color3f", "inputs:emissiveColor", "emission.outputs:result"),
+            constant("float", "inputs:ior", OutputValue::Float(1.0)),
+            output("token", "outputs:surface"),
+        ];
+        shader
+    };
+    // By the specification, opacity does not dim emission, so a clear surface adds its light to what is behind it. But
+    // Blender's importer does dim it, and would show nothing. So only Storm, whose render context is `glslfx`, gets the
+    // clear one.
+    let mut clear_surface = emitting_shader("clear_surface");
+    clear_surface.properties.push(constant("float", "inputs:opacity", OutputValue::Float(CLEAR_OPACITY)));
 
     let mut primvar_reader = OutputPrim::new("Shader", "emission");
     primvar_reader.properties = vec![
@@ -89,7 +100,10 @@ pub fn material(name: &str, path: &str, colours: &Colours) -> OutputPrim {
     ];
 
     let mut material = OutputPrim::new("Material", name);
-    material.properties = vec![connection("token", "outputs:surface", "surface.outputs:surface")];
-    material.children = vec![surface, primvar_reader];
+    material.properties = vec![
+        connection("token", "outputs:glslfx:surface", "clear_surface.outputs:surface"),
+        connection("token", "outputs:surface", "surface.outputs:surface"),
+    ];
+    material.children = vec![emitting_shader("surface"), clear_surface, primvar_reader];
     material
 }
