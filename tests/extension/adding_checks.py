@@ -37,10 +37,12 @@ def counts():
 def check_add_strikes_the_default_cube_in_the_cameras_view(folder):
     bpy.ops.wm.read_homefile()
     bolt, scene = add(), bpy.context.scene
-    seen = in_picture(trunk(bolt))
+    places = in_picture(trunk(bolt))
+    assert places[0, 1] > 1, "it comes in through the top of the picture"
+    seen = places[places[:, 1] < 1]
     assert seen.min() > 0
     assert seen.max() < 1
-    assert np.ptp(seen, axis=0).min() > 0.15
+    assert np.ptp(seen[:, 1]) > 0.15
     assert abs(np.abs(trunk(bolt)).max(axis=1).min() - 1) < 1e-3, "it ends on the cube"
     scene.render.engine, scene.render.resolution_percentage, scene.cycles.samples = "CYCLES", 5, 2
     assert render(scene.frame_current).max() > 2
@@ -209,7 +211,7 @@ def check_one_grab_moves_the_whole_effect(folder):
     settle()
     before = channels(bolt)["position"]
     assert set(bpy.context.selected_objects) == {bolt, bolt.fulmen.root}
-    assert all(it.show_name and it.show_in_front for it in (strike.source, strike.target, bolt.fulmen.root))
+    assert all(it.show_in_front and not it.show_name for it in (strike.source, strike.target, bolt.fulmen.root))
     bolt.fulmen.root.location += Vector((3, 4, 0))
     settle()
     np.testing.assert_allclose(channels(bolt)["position"], before + (3, 4, 0), atol=1e-3)

@@ -6,9 +6,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from earlier_checks import opened
+from earlier_checks import EARLIER, opened
+from importing_checks import GROUND, SKY
 from making_checks import added, bake
-from studio import baked, command, film, module, render, select
+from studio import baked, command, film, module, render, select, settle
 
 ARC = '[[arc]]\nname = "{}"\nfrom = [{x}, 0, 90]\nto = [{x}, 0, 0]\nsteps = 24\n'
 KEYS = 'look.corona = { 1 = [1, 0.1, 0], 5 = [0, 1, 0.1], ease = "smooth" }\nshift = 2\n'
@@ -85,3 +86,83 @@ def check_a_presets_colours_outlast_a_bake_and_a_reload(folder: Path) -> None:
     assert colour(bolt.name, "Corona")[:3] == colour(bolt.name, "Halo")[:3] == (1, 0, 0)
     module("authoring.presets").use(bolt, "")
     assert colour(bolt.name, "Corona")[2] == 1
+
+
+RAMPED = "[[arc]]\nfrom = [-3, 0, 6]\nto = [3, 0, 6]\nsteps = 24\nforks = 0\n"
+RAMPED += "look.color_ramp = [[1, 0.02, 0.02], [0.02, 0.02, 1]]\n"
+
+
+def assert_it_goes_from_red_to_blue(bolt: bpy.types.Object) -> None:
+    """In its core, in its glow, and in the light that it casts on the ground."""
+    parts = module("rig.parts")
+    controls = module("nodes.materials").controls(parts.get(bolt, "Material"))
+    parts.part(bolt, "Flash").hide_render = True
+    glow = module("rig.glows").glow_of(bolt)
+    for layer, rows, ratio in [("core", SKY, 2), ("glow", SKY, 2), ("light", slice(0, 24), 1.1)]:
+        glow.hide_render = layer != "glow"
+        controls.inputs["Core Strength"].default_value = 40 if layer == "core" else 0
+        left, _, right = (it.sum(axis=(0, 1)) for it in np.array_split(render(6)[rows], 3, axis=1))
+        assert left[0] > ratio * left[2] > 0, layer
+        assert right[2] > ratio * right[0] > 0, layer
+
+
+def check_each_point_has_its_colour_in_an_import_a_draft_and_a_bake(folder: Path) -> None:
+    for output in ("", '[output]\nattributes = ["energy", "color"]'):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        film(10)
+        bpy.ops.fulmen.import_cache(filepath=baked(folder, RAMPED + output))
+        assert_it_goes_from_red_to_blue(bpy.context.object)
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    film(10)
+    (folder / "ramped.toml").write_text(RAMPED)
+    bpy.context.scene.frame_end = 6
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))
+    bpy.ops.fulmen.add(preset=str(folder / "ramped.toml"))
+    bolt = bpy.context.object
+    bolt.fulmen.arc.source.location, bolt.fulmen.arc.target.location = (-3, 0, 6), (3, 0, 6)
+    settle()
+    assert_it_goes_from_red_to_blue(bolt)
+    bake(bolt)
+    assert_it_goes_from_red_to_blue(bolt)
+
+
+def check_a_cache_with_no_colours_takes_those_of_its_material(folder: Path) -> None:
+    film(10)
+    bpy.ops.fulmen.import_cache(filepath=str(EARLIER / "0.2.0/shot_fulmen/Strike_v001.abc"))
+    bpy.context.scene.frame_set(6)
+    tubes = bpy.context.object.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    assert {it.vector[:] for it in tubes.attributes["tint"].data} == {(1, 1, 1)}
+    red, _, blue = render(6)[SKY].sum(axis=(0, 1))
+    assert blue > red > 0.4 * blue
+
+
+def check_one_swatch_recolours_one_effect(folder: Path) -> None:
+    film(10)
+    bpy.ops.fulmen.import_cache(filepath=baked(folder, RAMPED))
+    original = bpy.context.object
+    bpy.ops.fulmen.duplicate()
+    copy = bpy.context.object
+    copy.fulmen.color = (0, 1, 0)
+    assert copy.fulmen.color[:] == (0, 1, 0)
+    original.hide_render = module("rig.parts").part(original, "Flash").hide_render = True
+    for rows in (SKY, GROUND):
+        red, green, blue = render(1)[rows].sum(axis=(0, 1))
+        assert red == blue == 0 < green
+    bpy.ops.fulmen.reload()
+    assert copy.fulmen.color[:] == (0, 1, 0)
+    assert tuple(module("rig.parts").get(copy, "Mean Color")) == (0, 0, 0)
+    bpy.ops.fulmen.delete()
+    original.hide_render = False
+    assert_it_goes_from_red_to_blue(original)
+
+
+def check_a_saved_preset_keeps_its_colour(folder: Path) -> None:
+    bolt, _ = added()
+    bolt.fulmen.color = (1, 0.5, 0.25)
+    bpy.ops.fulmen.save_preset(name="Amber")
+    path = module("authoring.presets").path_for("Amber")
+    bpy.ops.fulmen.add(preset=str(path))
+    path.unlink()
+    assert bpy.context.object != bolt
+    assert colour(bpy.context.object.name, "Halo")[:3] == (1, 0.5, 0.25)

@@ -134,6 +134,33 @@ def check_a_file_of_0_2_0_opens_renders_and_bakes(folder):
     return pictures
 
 
+def check_one_button_gives_a_file_of_0_2_0_the_new_look(folder):
+    objects, parts = opened(folder, "0.2.0"), module("rig.parts")
+    settle()
+    bolts = parts.bolts(bpy.context.scene)
+    parts.put(objects["Strike"], "Halo Size", 33.0)
+    emitter_colour = module("nodes.materials").emitter_colour
+    old_colour = emitter_colour(parts.get(objects["Strike"], "Light Material"))
+    for frame, old_colour.default_value in [(1, (1, 0, 0)), (9, (0, 0, 1))]:
+        old_colour.keyframe_insert("default_value", frame=frame)
+    before = render(6)
+    objects["Draft"].fulmen.strike.roll = 1
+    settle()
+    assert all(map(parts.old_modifier, bolts)), "an edit leaves the look alone"
+    select(objects["Strike"])
+    assert bpy.ops.fulmen.update_look() == {"FINISHED"}
+    assert not any(map(parts.old_modifier, bolts))
+    graph = module("nodes.graph")
+    for bolt in bolts:
+        glow = module("rig.glows").glow_of(bolt)
+        assert all(graph.is_current(modifier.node_group) for modifier in glow.modifiers)
+    assert parts.get(objects["Strike"], "Halo Size") == 33
+    assert staleness(objects["Strike"]) is None
+    np.testing.assert_allclose(render(6).sum(axis=(0, 1)), before.sum(axis=(0, 1)), rtol=0.3)
+    bpy.context.scene.frame_set(1)
+    assert emitter_colour(parts.get(objects["Strike"], "Light Material")).default_value[:] == (1, 0, 0)
+
+
 def check_the_growth_settings_of_0_2_0_keep_their_meaning(folder):
     opened(folder, "0.2.0")
     # They are converted only once.

@@ -4,8 +4,9 @@ import json
 from types import SimpleNamespace
 
 import bpy
-from making_checks import added, bake, is_baked
-from studio import PACKAGE, command, module, refusal, select, settle, tubes
+import numpy as np
+from making_checks import added, bake, ball, is_baked
+from studio import PACKAGE, channels, command, module, refusal, select, settle, tubes
 from time_checks import flash_power
 
 
@@ -28,6 +29,11 @@ class Layout:
                 given[0].path_resolve(given[1])
             if name == "prop":
                 self.shown.append((given[0].path_from_id() if given[0] != given[0].id_data else "") + ":" + given[1])
+            if name == "popover":
+                self.shown.append(given[0])
+                return None
+            if named.get("icon") == "SORTTIME":
+                self.shown.append("SORTTIME")
             self.shown.append(given[-1] if name in ("prop", "operator") else named.get("text"))
             if name == "operator" and given[0].startswith("fulmen."):
                 getattr(bpy.ops.fulmen, given[0].removeprefix("fulmen.")).get_rna_type()
@@ -90,12 +96,102 @@ def check_the_panels_draw_every_key(folder):
         for owner, key in keys:
             if key.checkbox:
                 setattr(owner, key.checkbox, True)
+        # Until a draft says which settings are idle, all are shown.
         shown = set(sidebar())
         for owner, key in keys:
             names = {f"{owner.path_from_id()}:{key.property_name}{it}" for it in ("", "_angle", "_fields")}
-            # An empty list shows only its heading.
-            is_list = key.is_object_list or key.path in module("ui.setting_properties").FRAME_LISTS
+            # An empty list shows only its heading, and a ramp is a curve under its heading.
+            lists = [*module("ui.setting_properties").FRAME_LISTS, *module("ui.ramps").RAMPS]
+            is_list = key.is_object_list or key.path in lists
             assert shown & names or is_list and shown & {key.label, key.checkbox} - {None}, key.path
+
+
+def check_the_panels_show_only_what_applies(folder):
+    def shown(*names):
+        settle()
+        assert bolt.fulmen.problem == ""
+        return set(names) & set(sidebar())
+
+    bolt, strike = added()
+    names = (
+        "wander",
+        "guide_strength",
+        "clearance",
+        "stagger",
+        "use_reach",
+        "particles",
+        "use_particles",
+        "use_pose_frame",
+    )
+    assert shown(*names) == {"wander", "use_pose_frame"}
+    strike.count, strike.avoid.add().object = 2, ball((9, 0, 5), 1)
+    assert shown(*names) == {"wander", "clearance", "stagger", "use_pose_frame"}
+    strike.target = None
+    assert "use_reach" in shown(*names), "it ends the bolt in the air"
+    for preset in ("stylised", "lichtenberg"):
+        bolt.fulmen.preset, strike.dla.particles = preset, 300
+        assert "wander" not in sidebar(), "at once"
+        strike.growth.wander = 2
+        assert shown("wander", "particles") == ({"particles"} if preset == "lichtenberg" else set())
+
+
+def check_no_message_moves_a_control(folder):
+    def rows_above_the_seed():
+        settle()
+        shown = sidebar()
+        return [it for it in shown[: shown.index("seed")] if it != "FULMEN_PT_messages"]
+
+    bolt, strike = added(folder)
+    drafted = rows_above_the_seed()
+    bake(bolt)
+    baked = rows_above_the_seed()
+    strike.branches = 0.5
+    stale = rows_above_the_seed()
+    strike.restrikes = "2"
+    failed = rows_above_the_seed()
+    assert any("Restrikes" in str(it) for it in failed)
+    assert len({tuple(it) for it in (drafted, baked, stale, failed)}) == 4
+    assert len(drafted) == len(baked) == len(stale) == len(failed)
+
+
+def check_the_panel_shows_that_the_worker_is_busy(folder):
+    bolt, strike = added()
+    settle()
+    assert "SORTTIME" not in sidebar()
+    strike.target.location.x = 2
+    bpy.context.view_layer.update()
+    module("live.loop").tick()
+    assert "SORTTIME" in sidebar()
+    settle()
+    assert "SORTTIME" not in sidebar()
+
+
+def check_a_ramp_and_its_curve_follow_each_other(folder):
+    def curve():
+        module("ui.ramps").synchronise()
+        return bpy.data.node_groups[".Fulmen Ramps"].nodes["width_ramp"].mapping.curves[0].points
+
+    bolt, strike = added(folder)
+    assert [it.location[:] for it in curve()] == [(0, 1), (1, 1)]
+    assert strike.width_ramp == "", "showing it changes nothing"
+    curve()[1].location.y = 0
+    # Blender's widget does this after each edit.
+    bpy.data.node_groups[".Fulmen Ramps"].nodes["width_ramp"].mapping.update()
+    curve()
+    np.testing.assert_allclose(json.loads(f"[{strike.width_ramp}]"), np.linspace(1, 0, 33), atol=2e-3)
+    settle()
+    rings = channels(bolt)
+    widths = rings["width"][rings["is_main"] == 1]
+    assert widths[-5:].max() < 0.1 * widths[:5].min()
+
+    strike.width_ramp = "0, 1.5, 3, 2, 1"
+    assert [it.location[:] for it in curve()] == [(0, 0), (0.5, 3), (1, 1)]
+    other, _ = added()
+    assert len(curve()) == 2
+    assert (strike.width_ramp, other.fulmen.strike.width_ramp) == ("0, 1.5, 3, 2, 1", "")
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.revert_mainfile()
+    assert ".Fulmen Ramps" not in bpy.data.node_groups
 
 
 def check_every_control_has_a_short_label_and_a_plain_tooltip(folder):

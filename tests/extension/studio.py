@@ -153,6 +153,15 @@ def film(height, eye=None, aim=None):
     scene.cycles.samples, scene.cycles.use_denoising = 4, False
 
 
+def sky(colour):
+    """Takes the ground of `film` away, and leaves an even sky behind the lightning."""
+    bpy.data.objects.remove(bpy.data.objects["Plane"])
+    bpy.context.scene.world = world = bpy.data.worlds.new("Sky")
+    if world.node_tree is None:
+        world.use_nodes = True
+    world.node_tree.nodes["Background"].inputs["Color"].default_value = colour
+
+
 def render(frame, channels=3):
     """Linear RGB, the bottom row first."""
     scene = bpy.context.scene

@@ -3,7 +3,7 @@
 import bpy
 import hand
 import numpy as np
-from hand import add, click, drag, module, move, pixel, press, push, settle, tool, unfold, until
+from hand import add, click, drag, module, move, pixel, press, push, settle, tool, unfold, until, window
 from mathutils import Vector
 
 
@@ -80,6 +80,35 @@ def check_a_drag_is_followed_and_can_be_cancelled_and_undone():
     yield from press("Z", ctrl=True)
     yield from settle()
     np.testing.assert_allclose(points(named(), True), start, atol=1e-5)
+
+
+def check_a_handle_is_dragged_with_the_default_tool():
+    bolt = yield from add()
+    closer(16)
+    yield 0.3
+    start = points(bolt, is_trunk=True)
+    x, y = pixel(start[0])
+    yield from move(x - 3, y)
+    yield from drag(*((x + 20 * it, y - 5 * it) for it in range(6)))
+    yield from settle()
+    assert bpy.context.view_layer.objects.selected[:] == [bolt.fulmen.strike.source]
+    assert (pixel(points(bolt, True)[0]) - Vector((x + 100, y - 25))).length < 3
+    assert not window().modal_operators, "it ends when the button is let go"
+    yield from press("Z", ctrl=True)
+    yield from settle()
+    np.testing.assert_allclose(points(named(), True), start, atol=1e-5)
+    yield from press("Z", ctrl=True, shift=True)
+    yield from settle()
+    assert (pixel(points(named(), True)[0]) - Vector((x + 100, y - 25))).length < 3
+
+
+def check_a_message_moves_no_control():
+    bolt = yield from add()
+    before = yield from hand.find("fulmen.seed", 0.3)
+    bolt.fulmen.strike.restrikes = "1"
+    yield from settle()
+    assert bolt.fulmen.problem
+    assert (yield from hand.find("fulmen.seed", 0.3)) == before
 
 
 def check_a_click_and_one_grab_move_the_whole_effect():

@@ -1,4 +1,4 @@
-"""Registers the extension's properties, operators, menus, panels, handlers and timer, and takes them away again."""
+"""Registers the extension's properties, operators, menus, panels, handlers and timers, and takes them away again."""
 
 import bpy
 
@@ -10,6 +10,7 @@ from .ui import (
     baking,
     editing,
     gallery,
+    gizmos,
     importing,
     lighting,
     menus,
@@ -17,12 +18,26 @@ from .ui import (
     panels,
     picking,
     properties,
+    ramps,
     sketching,
 )
 from .worker import process
 
-_MODULES_WITH_CLASSES = (importing, editing, lighting, adding, baking, picking, sketching, gallery, menus, panels)
-_MODULES_WITH_HANDLERS = (loop, overlay, paths, versions)
+_MODULES_WITH_CLASSES = (
+    importing,
+    editing,
+    lighting,
+    adding,
+    baking,
+    picking,
+    sketching,
+    gallery,
+    gizmos,
+    menus,
+    panels,
+)
+_MODULES_WITH_HANDLERS = (loop, overlay, paths, ramps, versions)
+_TIMERS = (loop.tick, ramps.tick)
 
 _CLASSES = [cls for module in _MODULES_WITH_CLASSES for cls in module.CLASSES]
 # Pairs of one of Blender's handler lists and the function that goes in it.
@@ -39,12 +54,13 @@ def register() -> None:
     for handler_list, handler in _HANDLERS:
         handler_list.append(handler)
     overlay.register()
-    bpy.app.timers.register(loop.tick, persistent=True)
+    for timer in _TIMERS:
+        bpy.app.timers.register(timer, persistent=True)
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(loop.tick):
-        bpy.app.timers.unregister(loop.tick)
+    for timer in filter(bpy.app.timers.is_registered, _TIMERS):
+        bpy.app.timers.unregister(timer)
     overlay.unregister()
     for handler_list, handler in _HANDLERS:
         handler_list.remove(handler)

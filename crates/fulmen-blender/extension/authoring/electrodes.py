@@ -14,6 +14,7 @@ from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ..common.data import Json
+from ..nodes import materials
 from ..rig import handles
 
 # The electrodes, with the reach of the arcs round them, fill this share of the effect's height.
@@ -81,8 +82,7 @@ def _mesh(name: str, capsule: _Capsule, transform: Matrix) -> bpy.types.Mesh:
 
 
 def _glass() -> bpy.types.Material:
-    material = bpy.data.materials.new("Glass")
-    material.use_nodes = True
+    material = materials.new_principled("Glass")
     material.diffuse_color = _GLASS_COLOUR_IN_SOLID_VIEW
     shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Alpha"].default_value = _GLASS_ALPHA

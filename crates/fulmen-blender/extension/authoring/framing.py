@@ -30,6 +30,11 @@ _CRAMPED_LEAN_FACTOR = 1.6
 # The depth of a cramped strike's source is multiplied by this, which brings the source towards the eye. The strike then
 # comes from in front, and lands on the near side of the object that it hits instead of on a top corner.
 _CRAMPED_DEPTH_FACTOR = 0.68
+# A bolt from the sky starts in the picture only if there is sky there, and `_MIN_LENGTH` of room above its foot.
+# Otherwise it starts this many times as high as the top of the picture, and comes in through that edge.
+_OUT_OF_PICTURE_FACTOR = 1.4
+# It then leans to the left by this share of its height.
+_OUT_OF_PICTURE_LEAN = 0.2
 # The source's height is sought by bisection, up to this many heights of the picture at the foot's depth.
 _MAX_HEIGHT_IN_PICTURES = 4
 _BISECTIONS = 30
@@ -191,6 +196,21 @@ def rise(view: View, foot: Vector) -> Vector:
     x = seen_above.x + lean_x if seen_above.x < _LEAN_RIGHT_BELOW_X else seen_above.x - lean_x
     x = min(max(x, -_MAX_SOURCE_X), _MAX_SOURCE_X)
     return view.at(x, _SOURCE_Y, depth) - foot
+
+
+def rise_to_sky(view: View, foot: Vector, min_height: float) -> Vector:
+    """As `rise`, for a bolt that comes out of the sky, from at least `min_height` above its foot."""
+    seen_foot = view.project(foot)
+    assert seen_foot
+    in_picture = rise(view, foot)
+    shows_sky = view.ray(0, _SOURCE_Y).step.z > 0
+    if shows_sky and _SOURCE_Y - seen_foot.y >= _MIN_LENGTH and in_picture.z >= min_height:
+        return in_picture
+    if -view.ahead.z > _FROM_ABOVE_SINE:
+        # From above, a bolt can leave the picture only by leaning.
+        return view.at(0, _OUT_OF_PICTURE_FACTOR, view.depth(foot + in_picture)) - foot
+    height = max(_OUT_OF_PICTURE_FACTOR * _height_to_top_of_picture(view, foot), min_height)
+    return height * (UP - _OUT_OF_PICTURE_LEAN * view.across())
 
 
 def storm_settings(view: View, max_distance: float) -> dict[str, object]:

@@ -6,7 +6,7 @@ direction `across` the view. The "bolt" is the object with the settings.
 """
 
 from bpy.types import Context, Object
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ..common.errors import FulmenError
 from ..export import shapes
@@ -15,9 +15,12 @@ from ..settings import values
 from ..settings.schema import SKY_EFFECTS
 from . import framing
 from .framing import UP
+from .surfaces import Surface
 
 # An arc between two handles lies at this share of the site's height.
 _ARC_HEIGHT_SHARE = 0.4
+# A strike starts at least this many times as far above its target as that is high.
+_MIN_SKY_IN_TARGET_HEIGHTS = 2.5
 # A storm is put no farther off than this, nor than the camera's far clipping distance.
 _MAX_STORM_METRES = 12000
 # The clipping distance, in scene units, that is assumed if the scene has no camera.
@@ -32,16 +35,50 @@ _CLOUD_HEIGHT_SHARE = 0.15
 _CLOUD_PICTURE_Y = 0.55
 
 
+def _corners(obj: Object) -> list[Vector]:
+    """The corners of an object's bounds, in world space. An empty has only its position."""
+    if obj.instance_collection and obj.instance_type == "COLLECTION":
+        collection = obj.instance_collection
+        to_world = obj.matrix_world @ Matrix.Translation(-collection.instance_offset)
+        members = [member for member in collection.all_objects if shapes.has_geometry(member)]
+        if members:
+            return [to_world @ corner for member in members for corner in _corners(member)]
+    local_corners = obj.bound_box if shapes.has_geometry(obj) else [(0, 0, 0)]
+    return [obj.matrix_world @ Vector(corner) for corner in local_corners]
+
+
+def _height_of(obj: Object) -> float:
+    heights = [corner.z for corner in _corners(obj)]
+    return max(heights) - min(heights)
+
+
 def top_of(obj: Object) -> Vector:
     """The point above the middle of an object's bounds, at the height of their top. For an empty, its position."""
-    local_corners = obj.bound_box if shapes.has_geometry(obj) else [(0, 0, 0)]
-    corners = [obj.matrix_world @ Vector(corner) for corner in local_corners]
+    corners = _corners(obj)
     middle = sum(corners, Vector()) / len(corners)
     return Vector((middle.x, middle.y, max(corner.z for corner in corners)))
 
 
+def fitted_site(context: Context, target: Object | None) -> handles.Site | None:
+    """The room for an effect on top of an object, or else at the 3D cursor. None if no view shows that place."""
+    foot = top_of(target) if target else context.scene.cursor.location.copy()
+    view = framing.view_showing(context, foot)
+    if view is None:
+        return None
+    min_height = _MIN_SKY_IN_TARGET_HEIGHTS * _height_of(target) if target else 0
+    sky = foot + framing.rise_to_sky(view, foot, min_height)
+    return handles.Site(foot, framing.rise(view, foot), view.across(), sky)
+
+
+def unseen_height(target: Object | None) -> float | None:
+    """The height of an effect on an object that no view shows. None if the object has no size to go by."""
+    corners = _corners(target) if target else [Vector()]
+    diagonal = max((corner - corners[0]).length for corner in corners)
+    return _MIN_SKY_IN_TARGET_HEIGHTS * diagonal or None
+
+
 def place_upright(bolt: Object, ground_object: Object | None, goes_up: bool = False) -> None:
-    """Sets one end at the top of the site. The other is `ground_object`, or else a handle at the site's foot."""
+    """Sets one end high in the site. The other is `ground_object`, or else a handle at the site's foot."""
     site = handles.site_of(bolt)
     effect = values.effect_group(bolt)
     if goes_up:
@@ -49,7 +86,7 @@ def place_upright(bolt: Object, ground_object: Object | None, goes_up: bool = Fa
         effect.target = handles.place_end(bolt, "Target", site.top)
     else:
         effect.target = ground_object or handles.place_end(bolt, "Target", site.foot)
-        effect.source = handles.place_end(bolt, "Source", site.top)
+        effect.source = handles.place_end(bolt, "Source", site.sky if bolt.fulmen.effect == "strike" else site.top)
 
 
 def place_level(bolt: Object, height_share: float) -> None:
@@ -93,6 +130,12 @@ def fit_sky(context: Context, bolt: Object) -> None:
         _fit_cloud(context, bolt, view)
 
 
+def _as_terrain(obj: Object | None) -> Surface | None:
+    """The surface of an object, if it is wide and low enough for a storm to land on."""
+    surface = Surface.of(obj) if obj else None
+    return surface if surface and surface.is_terrain() else None
+
+
 def _place_chain(bolt: Object, selected: list[Object]) -> None:
     """With several objects, the chain of arcs starts from the active one. Otherwise it starts from a handle."""
     site = handles.site_of(bolt)
@@ -130,7 +173,12 @@ def place_on_selection(context: Context, bolt: Object, selected: list[Object], f
         _place_chain(bolt, selected)
     elif kind == "cloud":
         effect.center = handles.place_end(bolt, "Center", handles.site_of(bolt).top)
-    if fits_view and kind in SKY_EFFECTS:
+    if kind == "storm" and (terrain := _as_terrain(active_object)):
+        effect.ground = active_object
+        view = framing.view_showing(context, None) if fits_view else None
+        for name, value in terrain.storm_settings(view).items():
+            setattr(effect, name, value)
+    elif fits_view and kind in SKY_EFFECTS:
         fit_sky(context, bolt)
 
 

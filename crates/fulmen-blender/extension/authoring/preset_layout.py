@@ -18,8 +18,9 @@ from ..common.data import Json
 from ..rig import handles
 from ..settings import values
 from ..settings.schema import EFFECTS
-from . import electrodes, placing
+from . import electrodes, framing, placing
 from .framing import UP
+from .surfaces import Surface
 
 # A preset is upright if the vertical part of the way between its ends is over this share of that way.
 _UPRIGHT_SINE = 0.6
@@ -138,6 +139,19 @@ def _place_open_end(bolt: Object, layout: _Layout, scenery: Object | None) -> fl
     return reach
 
 
+def _place_on_surface(bolt: Object, scenery: Object, surface: Surface) -> float:
+    """Places a figure that spreads over an object from the spot that the view shows, and returns how far it reaches."""
+    view = framing.view_showing(bpy.context, None)
+    spot = surface.spot_in(view)
+    to_handles = handles.to_world(bolt.fulmen.root, bpy.context.evaluated_depsgraph_get()).inverted_safe()
+    effect = values.effect_group(bolt)
+    effect.source = handles.place_end(bolt, "Source", to_handles @ spot)
+    effect.target = None
+    effect.dla.surface = scenery
+    effect.dla.reach = surface.figure_reach(view, spot)
+    return effect.dla.reach
+
+
 def apply(bolt: Object, preset_effect: Json, preset_objects: Json) -> float:
     """Lays the ends out. Gives the size of the result as a multiple of the preset's own size."""
     table = EFFECTS[bolt.fulmen.effect]
@@ -150,6 +164,10 @@ def apply(bolt: Object, preset_effect: Json, preset_objects: Json) -> float:
 
     effect = values.effect_group(bolt)
     placed_ends = [end for end in (effect.source, effect.target) if not handles.is_untouched(end, bolt)]
+    if effect.dla.surface and not placed_ends:
+        # The last preset laid a figure on this object, and this one is built round it too.
+        placed_ends = [effect.dla.surface]
+        effect.dla.surface = None
     # If the artist has chosen just one end, and it is their own object and not a handle, the layout is built round it.
     scenery = placed_ends[0] if len(placed_ends) == 1 and handles.ROLE not in placed_ends[0] else None
     if not bolt.fulmen.root or (placed_ends and not scenery):
@@ -158,6 +176,9 @@ def apply(bolt: Object, preset_effect: Json, preset_objects: Json) -> float:
 
     if bolt.fulmen.effect == "arc" and not scenery and electrodes.are_needed(preset_effect, preset_objects):
         return _place_electrodes(bolt, layout)
+    is_figure = layout.generator_name == "dla" and layout.reach
+    if is_figure and scenery and (surface := Surface.of(scenery)):
+        return _place_on_surface(bolt, scenery, surface) / layout.reach
     if layout.reach:
         return _place_open_end(bolt, layout, scenery) / layout.reach
     if layout.is_upright or scenery:

@@ -5,6 +5,7 @@ A preset is a scene file with one effect. It is given by its name if it is built
 upright or side by side.
 """
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..common import paths
 from ..common.data import Json, shortest_decimal
 from ..common.errors import FulmenError
 from ..export import sampling, scene_file
-from ..rig import colours, handles
+from ..rig import colours, handles, parts, upgrade
 from ..settings import values
 from ..settings.schema import EFFECTS, PRESETS, Form, Setting, Unit
 from ..settings.values import Field
@@ -100,6 +101,10 @@ def _scale_lengths(table: Field, scale: float) -> None:
             field.store(field.stored * scale)
 
 
+def _without_keyframes(table: Json) -> Json:
+    return {name: value for name, value in table.items() if not isinstance(value, dict)}
+
+
 def apply(bolt: Object, preset: str | None) -> None:
     """Sets the bolt's settings, colours and ends from a preset, or with None to their defaults. Its kind stays."""
     kind = bolt.fulmen.effect
@@ -111,6 +116,11 @@ def apply(bolt: Object, preset: str | None) -> None:
         # The default spread is all round, which would put most of the flashes outside the picture.
         kept_paths.add("spread")
     _set_values(table, effect, kept_paths)
+    look = _without_keyframes(colours.look_of(effect))
+    bolt.fulmen.look = json.dumps(look) if look else ""
+    if look and not parts.has_old_nodes(bolt):
+        # The nodes of release 0.2.0 cannot show a colour for each point.
+        upgrade.upgrade(bolt, bpy.context.scene)
     colours.follow(bolt, scene, effect)
     if preset:
         loaded = load(preset)
@@ -186,6 +196,10 @@ def save(bolt: Object, name: str, depsgraph: bpy.types.Depsgraph) -> Path:
     # there are none, is kept.
     if effect.get("restrikes"):
         del effect["restrikes"]
+    if colours.is_recoloured(bolt):
+        effect["look"] = {"color": [shortest_decimal(component) for component in colours.light_colour(bolt)]}
+    elif "look" in given:
+        effect["look"] = given["look"]
     objects = {}
     if effect.get("generator") == "trace":
         effect.setdefault("trace", {})["curves"] = _STAND_IN_CURVE

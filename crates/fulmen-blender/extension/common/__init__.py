@@ -1,1 +1,1 @@
-"""Helpers for errors, arrays, animation and files, which know nothing of lightning."""
+"""Helpers for errors, arrays, animation, handlers and files, which know nothing of lightning."""

@@ -9,10 +9,11 @@ settings. An "effect" is one piece of lightning in the scene, such as a strike, 
 empty that moves the whole effect.
 """
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
-import bpy
+import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Vector
 
@@ -21,9 +22,9 @@ from ..common.data import Json, shortest_decimal
 from ..common.errors import FulmenError
 from ..rig import handles
 from ..settings import values
-from ..settings.schema import Form
+from ..settings.schema import GROUND, Form
 from ..settings.values import Field
-from . import shapes, volumes
+from . import evaluation, shapes, volumes
 
 # The settings of a generator that say how far and which way lightning grows when it has no target. The simulation
 # refuses them if there is a target.
@@ -35,6 +36,8 @@ _SKY_PLACEMENT_SETTINGS = ("center", "size", "range", "height")
 _MASK_ATTRIBUTE = "mask"
 # A storm's centre is rounded to this many decimals, to hide the rounding errors of its root's transform.
 _CENTER_DECIMALS = 4
+# Two transforms count as the same if no number in their matrices differs by more than this.
+_SAME_PLACE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -65,17 +68,21 @@ class Model:
     is_lines: bool
     # The vertex group or attribute that goes with it.
     mask: str = ""
+    # Whether it takes the place of the level ground.
+    is_ground: bool = False
 
     @property
     def name(self) -> str:
         """Its name in the scene's `[objects]`. One object may be there in several forms, each under its own name."""
+        if self.is_ground:
+            return GROUND
         if self.is_lines:
             return f"{self.obj.name_full} (curve)"
         if self.mask:
             return f"{self.obj.name_full} ({self.mask})"
         # A Target field that is left blank is exported as `ground`, the name of the ground plane. An object called
         # `ground` gets another name, so that it does not take the plane's place.
-        if self.obj.name == "ground":
+        if self.obj.name == GROUND:
             return f"{self.obj.name_full} (mesh)"
         return self.obj.name_full
 
@@ -84,6 +91,7 @@ class Model:
         return volumes.is_volume(self.obj)
 
     def shape(self, depsgraph: Depsgraph) -> shapes.Shape:
+        depsgraph = evaluation.depsgraph_for(self.obj, depsgraph)
         if self.is_volume:
             return shapes.bounding_box(self.obj, depsgraph)
         if self.is_lines:
@@ -112,22 +120,30 @@ def models_in(value: Any) -> list[Model]:
     return []
 
 
-def _is_any_enabled(layer_collection: bpy.types.LayerCollection, collections: set[bpy.types.Collection]) -> bool:
-    """Whether one of the collections is enabled in the viewport, at or below a collection of the view layer."""
-    if layer_collection.collection.hide_viewport:
-        return False
-    if not layer_collection.exclude and layer_collection.collection in collections:
-        return True
-    return any(_is_any_enabled(child, collections) for child in layer_collection.children)
+def _depsgraph_showing(obj: Object, field: Field, depsgraph: Depsgraph) -> Depsgraph:
+    """The depsgraph from which to read an object that a field names. It refuses one that cannot be read rightly."""
+    subject = f"{field.setting.label}: {obj.name}"
+    found = evaluation.find(obj, depsgraph)
+    if found is None and obj.library:
+        raise FulmenError(f"{subject} is not in this scene. Link its collection too, or bake in its own file")
+    if found is None and not obj.users_collection:
+        raise FulmenError(f"{subject} has been deleted. Choose another object")
+    if found is None:
+        cause = "is disabled in viewports, or in no view layer, so Blender does not update it"
+        raise FulmenError(f"{subject} {cause}. Hide it with the eye instead")
+    # Lightning inside an instanced collection grows among its objects as they are in that collection. Lightning in the
+    # scene itself would miss an object that an instance has put elsewhere.
+    instance = evaluation.instance_of(obj, found)
+    assert instance
+    is_elsewhere = not np.allclose(instance.matrix_world, obj.evaluated_get(found).matrix_world, atol=_SAME_PLACE)
+    if is_elsewhere and depsgraph.scene in field.group.id_data.users_scene:
+        raise FulmenError(f"{subject} is moved by the instance {instance.instancer.name}. Choose that instead")
+    return found
 
 
 def _sample_object(field: Field, obj: Object, depsgraph: Depsgraph) -> Position | Model:
     setting = field.setting
-    if not obj.users_collection:
-        raise FulmenError(f"{setting.label}: {obj.name} has been deleted. Choose another object")
-    if obj.hide_viewport or not _is_any_enabled(depsgraph.view_layer.layer_collection, set(obj.users_collection)):
-        cause = "is excluded or disabled in viewports, so Blender does not update it. Hide it with the eye instead"
-        raise FulmenError(f"{setting.label}: {obj.name} {cause}")
+    depsgraph = _depsgraph_showing(obj, field, depsgraph)
     if setting.form is Form.PLACE:
         if shapes.has_geometry(obj):
             return Model(obj, shapes.is_wire(obj))
@@ -136,7 +152,7 @@ def _sample_object(field: Field, obj: Object, depsgraph: Depsgraph) -> Position 
     if setting.name == "on":
         crawl = field.group
         return Model(obj, shapes.is_wire(obj), crawl.mask if crawl.use_mask else "")
-    return Model(obj, is_lines=setting.form is Form.LINE)
+    return Model(obj, is_lines=setting.form is Form.LINE, is_ground=setting.path == GROUND)
 
 
 def _sample_objects(field: Field, depsgraph: Depsgraph) -> Any:
@@ -145,7 +161,8 @@ def _sample_objects(field: Field, depsgraph: Depsgraph) -> Any:
     if field.setting.is_object_list:
         # A deleted object lives on, in no collection, while a property points at it. A list of objects leaves it out,
         # and raises no error.
-        return [_sample_object(field, obj, depsgraph) for obj in objects if obj.users_collection] or None
+        present = [obj for obj in objects if obj.users_collection or obj.library]
+        return [_sample_object(field, obj, depsgraph) for obj in present] or None
     return _sample_object(field, objects[0], depsgraph) if objects else None
 
 
@@ -154,6 +171,17 @@ def _is_animated(bolt: Object, data_path: str) -> bool:
     if bolt.animation_data is None:
         return False
     return bool(bolt.animation_data.nla_tracks) or any(curve.data_path == data_path for curve in fcurves(bolt))
+
+
+def _keyable(field: Field, depsgraph: Depsgraph) -> Keyable:
+    bolt = field.group.id_data
+    setting = field.setting
+    data_path = field.group.path_from_id(setting.property_name)
+    is_animated = _is_animated(bolt, data_path)
+    if is_animated:
+        # Only a viewport that shows the bolt copies its animated values back to it. A render does not.
+        field = Field(evaluation.evaluated(bolt, depsgraph).path_resolve(field.group.path_from_id()), setting)
+    return Keyable(field.read(), setting.default, data_path, is_animated)
 
 
 def _sample_field(field: Field, depsgraph: Depsgraph) -> Any:
@@ -165,8 +193,7 @@ def _sample_field(field: Field, depsgraph: Depsgraph) -> Any:
         return _sample_objects(field, depsgraph)
     value = field.read()
     if value is not None and setting.takes_keyframes:
-        data_path = field.group.path_from_id(setting.property_name)
-        return Keyable(value, setting.default, data_path, _is_animated(field.group.id_data, data_path))
+        return _keyable(field, depsgraph)
     if setting.name == "mask":
         return _MASK_ATTRIBUTE if value else None
     return None if value == setting.default else value
@@ -195,7 +222,7 @@ def _settle_ends(table: Json, takes_target: bool) -> None:
         return
     generator = table.get(generator_name, {})
     if takes_target and "reach" not in generator:
-        table.setdefault("to", "ground")
+        table.setdefault("to", GROUND)
     if "to" in table or "targets" in table:
         _remove(generator, _OPEN_END_SETTINGS)
 
@@ -205,8 +232,11 @@ def sample(bolt: Object, depsgraph: Depsgraph) -> Json:
     settings = bolt.fulmen
     effect = values.effect_table(bolt)
     table = {"name": settings.effect_name, "seed": settings.seed} | _sample_table(effect, depsgraph)
+    if settings.look:
+        table["look"] = json.loads(settings.look)
     if settings.effect == "storm" and settings.root:
-        center = handles.to_world(settings.root, depsgraph) @ Vector(settings.storm.center)
+        to_world = handles.to_world(settings.root, evaluation.depsgraph_for(settings.root, depsgraph))
+        center = to_world @ Vector(settings.storm.center)
         table["center"] = [round(coordinate, _CENTER_DECIMALS) for coordinate in center]
     if "within" in table:
         _remove(table, _SKY_PLACEMENT_SETTINGS)

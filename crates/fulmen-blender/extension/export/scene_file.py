@@ -11,6 +11,7 @@ import numpy as np
 
 from ..common import animation
 from ..common.data import Json, shortest_decimal
+from ..settings.schema import GROUND
 from .sampling import Keyable, Model, Position
 
 
@@ -81,6 +82,8 @@ def with_keyframes(sample: Json, bolt: bpy.types.Object, scene: bpy.types.Scene)
 
 def whole_scene(scene: bpy.types.Scene, kind: str, effect: Json, object_tables: dict[Model, Json]) -> Json:
     """A scene with one effect of this kind, over the frames of Blender's scene."""
+    # A storm finds its ground among the objects, by that name.
+    effect = {name: value for name, value in effect.items() if name != GROUND}
     return {
         "frames": f"{scene.frame_start}-{scene.frame_end}",
         "fps": animation.fps(scene),

@@ -14,6 +14,7 @@ from bpy.types import Depsgraph, Object
 
 from ..common.data import Array, column
 from ..common.errors import FulmenError
+from . import evaluation
 
 # The types of object that Blender can turn into a mesh.
 _MESHABLE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -61,6 +62,10 @@ class Shape:
         mean_size = np.abs(self.points + _MEASURE_OFFSET).mean(dtype=float)
         return [len(self.points), float(mean_size + self.weights.sum(dtype=float))]
 
+    def equals(self, other: "Shape") -> bool:
+        names = ("matrix", "points", "topology", "weights")
+        return self is other or all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
+
     def with_triangles_of(self, earlier: "Shape") -> "Shape":
         """This shape with the triangles of the shape on an earlier frame, if that has the same faces."""
         if np.array_equal(self.topology, earlier.topology):
@@ -92,16 +97,26 @@ def has_geometry(obj: Object) -> bool:
 
 
 def may_move(obj: Object | None) -> bool:
-    """False only for an object that is surely the same on every frame."""
+    """False only for an object that is surely the same on every frame, unless a script moves it."""
     if obj is None:
         return False
     if obj.constraints or obj.modifiers or obj.rigid_body or obj.instance_type != "NONE":
         return True
     if obj.type == "VOLUME" and obj.data.is_sequence:
         return True
-    if any(block.animation_data for block in animatable_blocks(obj)):
+    # A metaball is shaped by the others of its family.
+    if obj.type == "META" or any(block.animation_data for block in animatable_blocks(obj)):
         return True
-    return may_move(obj.parent)
+    shaping_curves = [getattr(obj.data, name, None) for name in ("bevel_object", "taper_object", "follow_curve")]
+    return any(map(may_move, [obj.parent, *shaping_curves]))
+
+
+def is_plain_mesh_unchanged(evaluated: Object, shape: Shape) -> bool:
+    """Whether a mesh with no modifiers still has a shape that was read from it. This is far quicker than reading it."""
+    if evaluated.type != "MESH" or len(shape.weights) or len(evaluated.data.loops) != len(shape.topology):
+        return False
+    points = column(evaluated.data.attributes["position"].data, "vector", np.float32, 3)
+    return np.array_equal(evaluated.matrix_world, shape.matrix) and np.array_equal(points, shape.points)
 
 
 def animatable_blocks(obj: Object) -> list[bpy.types.ID]:
@@ -170,12 +185,16 @@ def _own_triangles(evaluated: Object, mask: str = "") -> Shape:
     return shape
 
 
-def _instances(obj: Object, depsgraph: Depsgraph, to_local: Array) -> list[Shape]:
+def _instances(obj: Object, depsgraph: Depsgraph) -> list[Shape]:
     """The triangles of each instance that an object makes, with the points in that object's space."""
+    maker = evaluation.instance_of(obj, depsgraph)
+    if maker is None:
+        return []
+    to_local = np.linalg.pinv(np.array(maker.matrix_world, float))
     shapes_by_data: dict[int, Shape] = {}
     shapes = []
     for instance in depsgraph.object_instances:
-        if not instance.is_instance or instance.parent.original != obj or instance.object.type not in _MESHABLE_TYPES:
+        if not maker.makes(instance) or instance.object.type not in _MESHABLE_TYPES:
             continue
         data_address = instance.object.data.as_pointer()
         if data_address not in shapes_by_data:
@@ -194,7 +213,7 @@ def _instances(obj: Object, depsgraph: Depsgraph, to_local: Array) -> list[Shape
 def solid(obj: Object, depsgraph: Depsgraph, mask: str = "") -> Shape:
     """The triangles of an object after its modifiers, and of all that it instances."""
     own = _own_triangles(obj.evaluated_get(depsgraph), mask)
-    pieces = _instances(obj, depsgraph, to_local=np.linalg.pinv(own.matrix))
+    pieces = _instances(obj, depsgraph)
     instanced = frozenset(uid for piece in pieces for uid in piece.instanced)
     # The surface of a curve or a text comes as an instance of the object itself, and must not be added twice.
     is_among_instances = obj.type != "MESH" and obj.session_uid in instanced

@@ -15,6 +15,7 @@ from bpy.types import Depsgraph, Object
 from ..common import paths
 from ..common.data import Json
 from ..common.errors import FulmenError
+from . import evaluation
 
 # Splits a file's name at its frame, which Blender takes to be the last number in it.
 _NAME_WITH_FRAME = re.compile(r"(?P<prefix>.*?)(?P<frame>\d+)(?P<suffix>\D*)", re.DOTALL)
@@ -26,7 +27,7 @@ def is_volume(obj: Object | None) -> bool:
 
 def table(obj: Object, depsgraph: Depsgraph, spare_file: Path) -> Json:
     """The table on the current frame. It names the volume's own file, or `spare_file` if modifiers make the voxels."""
-    evaluated = obj.evaluated_get(depsgraph)
+    evaluated = evaluation.evaluated(obj, depsgraph)
     grids = evaluated.data.grids
     if obj.modifiers:
         if len(grids) == 0 or not grids.save(str(spare_file)):

@@ -18,7 +18,7 @@ from bpy.types import Depsgraph, Object
 
 from ..common.animation import fcurves
 from ..common.data import Json
-from ..export import render_detail, sampling, shapes
+from ..export import evaluation, render_detail, sampling, shapes
 from ..export.sampling import Keyable, Model, Position
 
 # In hexadecimal digits.
@@ -70,7 +70,7 @@ def pose(sample: Json, depsgraph: Depsgraph) -> str:
             shape = item.shape(depsgraph)
             return _rounded(np.append(shape.matrix, shape.points))
         # A mesh may be large, so only its transform and its count of vertices are read.
-        matrix = np.array(item.obj.evaluated_get(depsgraph).matrix_world, float)
+        matrix = np.array(evaluation.evaluated(item.obj, depsgraph).matrix_world, float)
         vertex_count = len(getattr(item.obj.data, "vertices", []))
         return _rounded(np.append(matrix, vertex_count))
 

@@ -147,7 +147,8 @@ def store_survey(bolt: Object, planned: Plan, request: process.Request, scene: b
         for path, value in result["automatic"].items()
         if path in fields
     }
-    bolt.fulmen.facts = facts.Facts(automatic, result["flashes"], whole_layer.size(), result["frame"]).to_json()
+    found = facts.Facts(automatic, result["flashes"], whole_layer.size(), result["frame"], result["idle"])
+    bolt.fulmen.facts = found.to_json()
     markers.update(scene)
 
 

@@ -72,6 +72,10 @@ class Job:
         # When a change last called for a new coarse draft, by `time.monotonic`.
         self._changed_at = 0.0
 
+    @property
+    def is_waiting_for_worker(self) -> bool:
+        return self._pending is not None
+
     def cancel(self) -> None:
         if self._pending:
             self._pending.request.cancel()
@@ -100,7 +104,7 @@ class Job:
             if not parts.shows_cache(bolt):
                 bake.show_last(bolt, depsgraph.scene)
             return Progress.DONE
-        if parts.has_old_nodes(bolt):
+        if parts.has_old_nodes(bolt) and parts.is_editable(bolt):
             draft.upgrade_for_drafts(bolt, depsgraph.scene)
             # The upgrade has added objects, so the next step starts again from a fresh depsgraph.
             self.is_dirty = True

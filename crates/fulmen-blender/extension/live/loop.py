@@ -4,17 +4,21 @@ Blender's handlers only note what has changed. A timer then calls `tick`, which 
 be out of date, and steps the jobs. The timer never waits for the worker process. Only a change of frame does, so that
 the new frame is drawn or rendered with its own lightning.
 
-The "bolt" is an effect's main object, and a draft is one frame of it that the worker grows on demand.
+The "bolt" is an effect's main object, and a draft is one frame of it that the worker grows on demand. A "guest" is a
+bolt that the scene shows but cannot edit: it is linked from another file, instanced, or in a background scene.
 """
 
 import contextlib
+import sys
+import traceback
 from dataclasses import dataclass, field
 
 import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
-from ..common.errors import EXPECTED, explain
+from ..common import handlers
+from ..common.errors import EXPECTED, explain_any
 from ..export import sampling, shapes
 from ..rig import active, glows, markers, parts, tidy
 from . import bake, draft, dumps, migration, playback, record, viewport
@@ -26,6 +30,8 @@ IDLE_TICK_SECONDS = 0.03
 # How long a change of frame in the viewport waits for the worker. It waits only if the worker has grown the shape
 # already, and just has to work out the new frame.
 _FRAME_WAIT_SECONDS = 0.05
+# The scene's custom property that says that Lock Interface has been turned on for a guest. That is done only once.
+_HAS_LOCKED_FOR_GUEST = "fulmen_locked_interface"
 
 
 @dataclass
@@ -66,9 +72,15 @@ def is_busy() -> bool:
     return bool(_jobs) or not _changes.is_empty()
 
 
-def _made_bolts(scene: Scene) -> list[Object]:
+def is_growing(bolt: Object) -> bool:
+    """Whether the worker is busy with a bolt's draft."""
+    job = _jobs.get(bolt.session_uid)
+    return job is not None and job.is_waiting_for_worker
+
+
+def _made(bolts: list[Object]) -> list[Object]:
     """The bolts that grow from settings. The mesh of one that is in Edit Mode cannot be replaced."""
-    return [bolt for bolt in parts.bolts(scene) if parts.is_made(bolt) and bolt.mode == "OBJECT"]
+    return [bolt for bolt in bolts if parts.is_made(bolt) and bolt.mode == "OBJECT"]
 
 
 def _follows_frames(bolt: Object) -> bool:
@@ -84,13 +96,16 @@ def _is_edited(bolt: Object, named_objects: list[Object], edited_uids: set[int])
 
 def _migrate(context: bpy.types.Context) -> None:
     """Converts the scene's bolts from earlier releases. That is no edit, so it must not start a draft."""
-    old_bolts = [bolt for bolt in _made_bolts(context.scene) if migration.is_needed(bolt)]
+    bolts = _made([obj for obj in bpy.data.objects if parts.is_bolt(obj)])
+    old_bolts = [bolt for bolt in bolts if migration.is_needed(bolt)]
     if not old_bolts:
         return
-    depsgraph = context.evaluated_depsgraph_get()
     edited_before = set(_changes.edited_uids)
+    depsgraph = context.evaluated_depsgraph_get()
+    shown = parts.bolts(context.scene) + parts.guests(depsgraph)
     for bolt in old_bolts:
-        migration.run(bolt, depsgraph)
+        if bolt in shown:
+            migration.run(bolt, depsgraph)
     context.view_layer.update()
     _changes.edited_uids = edited_before
 
@@ -111,9 +126,8 @@ def _on_depsgraph_update(_: Scene, depsgraph: Depsgraph) -> None:
     _changes.edited_uids |= _updated_uids(depsgraph)
 
 
-def _show_frame(bolt: Object, scene: Scene, depsgraph: Depsgraph) -> None:
+def _show_frame(bolt: Object, depsgraph: Depsgraph, is_render: bool) -> None:
     """Shows a live draft's new frame, if that is quick or cannot wait. Otherwise the next tick will."""
-    is_render = depsgraph.mode == "RENDER"
     if not is_render and any(map(shapes.may_move, sampling.named_objects(bolt))):
         if playback.is_playing():
             playback.show(bolt, depsgraph)
@@ -127,7 +141,36 @@ def _show_frame(bolt: Object, scene: Scene, depsgraph: Depsgraph) -> None:
         return
     request = planned.ask()
     if request.done.wait(None if must_wait else _FRAME_WAIT_SECONDS):
-        draft.show(bolt, planned, request, scene)
+        draft.show(bolt, planned, request, depsgraph.scene)
+        bolt.fulmen.problem = ""
+
+
+def _after_other_handlers(render_depsgraph: Depsgraph) -> Depsgraph:
+    """A depsgraph with the changes that other handlers have made since a render evaluated its new frame.
+
+    It is the viewport's, because a depsgraph cannot safely be updated from inside its own change of frame.
+    """
+    edited_before = set(_changes.edited_uids)
+    view_layer = render_depsgraph.view_layer
+    view_layer.update()
+    # What the frame has changed is no edit by the artist.
+    dumps.expire(_changes.edited_uids, has_frame_changed=False)
+    _changes.edited_uids = edited_before
+    return view_layer.depsgraph
+
+
+def _note_failure(bolt: Object, error: Exception) -> None:
+    """Shows in the panel why a draft could not be grown. A farm has no panel, so there it goes in the log."""
+    problem = explain_any(error)
+    if bpy.app.background and problem != bolt.fulmen.problem:
+        print(f"Fulmen: {bolt.name} has no new draft. {problem}", file=sys.stderr)
+    bolt.fulmen.problem = problem
+
+
+@persistent
+def _before_frame_change(*_: object) -> None:
+    # Another add-on's handler may move the set, so the drafts are grown after it.
+    handlers.put_last(bpy.app.handlers.frame_change_post, _on_frame_change)
 
 
 @persistent
@@ -146,14 +189,17 @@ def _on_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
     else:
         # An edit that Blender first evaluates with the new frame reaches no other handler.
         dumps.expire(_changes.edited_uids | _updated_uids(depsgraph), has_frame_changed=True)
-    for bolt in _made_bolts(scene):
+    bolts = _made(parts.evaluated_bolts(depsgraph))
+    if is_render and any(map(_follows_frames, bolts)) and handlers.has_others(bpy.app.handlers.frame_change_post):
+        depsgraph = _after_other_handlers(depsgraph)
+    for bolt in bolts:
         try:
             if _follows_frames(bolt):
-                _show_frame(bolt, scene, depsgraph)
+                _show_frame(bolt, depsgraph, is_render)
             elif not is_render and not _changes.edited_uids and bolt.session_uid not in _jobs:
                 record.find_missing_pose(bolt, depsgraph)
-        except EXPECTED as error:
-            bolt.fulmen.problem = explain(error)
+        except Exception as error:
+            _note_failure(bolt, error)
 
 
 @persistent
@@ -175,6 +221,7 @@ def _on_load(*_: object) -> None:
 
 HANDLERS = [
     (bpy.app.handlers.depsgraph_update_post, _on_depsgraph_update),
+    (bpy.app.handlers.frame_change_pre, _before_frame_change),
     (bpy.app.handlers.frame_change_post, _on_frame_change),
     (bpy.app.handlers.undo_post, _on_undo_or_redo),
     (bpy.app.handlers.redo_post, _on_undo_or_redo),
@@ -195,11 +242,26 @@ def _maintain_scene(context: bpy.types.Context, changes: _Changes) -> None:
     for obj in scene.objects:
         if obj.session_uid in changes.edited_uids and obj.get(parts.ROLE) == "Glow":
             glows.follow_material(obj)
+        elif obj.session_uid in changes.edited_uids and parts.is_bolt(obj):
+            parts.follow_material(obj)
+
+
+def _live_guests(context: bpy.types.Context) -> list[Object]:
+    """The guests that show drafts. One that shows a bake keeps it, since it cannot be baked again from here."""
+    guests = list(filter(_follows_frames, _made(parts.guests(context.evaluated_depsgraph_get()))))
+    scene = context.scene
+    if guests and _HAS_LOCKED_FOR_GUEST not in scene and not scene.library:
+        # A render grows each frame's draft from its own thread, which is safe only with the interface locked.
+        scene.render.use_lock_interface = True
+        scene[_HAS_LOCKED_FOR_GUEST] = True
+    return guests
 
 
 def _start_jobs(bolts: list[Object], changes: _Changes) -> None:
     """Starts a job for each bolt that the changes may have put out of date, or marks the job that it has as dirty."""
-    if changes.is_restored:
+    # Blender tells no handler of what another one changes after a new frame.
+    may_have_unseen_changes = changes.has_new_frame and handlers.has_others(bpy.app.handlers.frame_change_post)
+    if changes.is_restored or may_have_unseen_changes:
         dumps.expire_all()
     # These include the objects that instance an edited one.
     expired_uids = dumps.expire(changes.edited_uids, changes.has_new_frame)
@@ -216,11 +278,11 @@ def _step(job: Job, bolt: Object) -> Progress:
     """Steps a job, and shows any failure in the bolt's panel."""
     try:
         progress = job.step(bolt)
-    except EXPECTED as error:
-        bolt.fulmen.problem = explain(error)
-        # If there has been a change since, the failure may come from a position that an object has already left, so the
+    except Exception as error:
+        _note_failure(bolt, error)
+        # If there has been a change since, a refusal may come from a position that an object has already left, so the
         # job tries again.
-        return Progress.UNFINISHED if job.is_dirty else Progress.DONE
+        return Progress.UNFINISHED if job.is_dirty and isinstance(error, EXPECTED) else Progress.DONE
     if progress is Progress.DONE:
         bolt.fulmen.problem = ""
     return progress
@@ -230,28 +292,41 @@ def _step_jobs(bolts: list[Object]) -> None:
     bolts_by_uid = {bolt.session_uid: bolt for bolt in bolts}
     for uid, job in list(_jobs.items()):
         bolt = bolts_by_uid.get(uid)
+        was_waiting = job.is_waiting_for_worker
         if bolt is None or _step(job, bolt) is Progress.DONE:
             job.cancel()
             del _jobs[uid]
             if not _jobs:
                 dumps.delete_unused()
             viewport.redraw()
+        elif job.is_waiting_for_worker != was_waiting:
+            # The panel shows whether the worker is busy.
+            viewport.redraw()
+
+
+def _do_round() -> None:
+    global _changes
+    context = bpy.context
+    viewport.update(context, has_scene_changed=_changes.has_scene_changed or _changes.is_restored)
+    if not is_busy():
+        return
+    changes = _changes
+    _changes = _Changes()
+    _maintain_scene(context, changes)
+    bolts = _made(parts.bolts(context.scene)) + _live_guests(context)
+    _start_jobs(bolts, changes)
+    _step_jobs(bolts)
 
 
 def tick() -> float:
     """Does one round of work, and gives the seconds until it should be called again."""
-    global _changes
     # A running render reads the scene from another thread.
     if bake.is_reading_set() or bpy.app.is_job_running("RENDER"):
         return IDLE_TICK_SECONDS
-    context = bpy.context
-    viewport.update(context, has_scene_changed=_changes.has_scene_changed or _changes.is_restored)
-    if not is_busy():
-        return IDLE_TICK_SECONDS
-    changes = _changes
-    _changes = _Changes()
-    _maintain_scene(context, changes)
-    bolts = _made_bolts(context.scene)
-    _start_jobs(bolts, changes)
-    _step_jobs(bolts)
+    try:
+        _do_round()
+    except Exception:
+        # Blender drops a timer that raises, which would end all drafts until it is started again.
+        traceback.print_exc()
+        cancel_all()
     return _BUSY_TICK_SECONDS if _jobs else IDLE_TICK_SECONDS

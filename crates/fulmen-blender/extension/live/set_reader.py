@@ -2,7 +2,8 @@
 
 The set is the objects that the effect names, and a model is one whose geometry is needed. A sample is a dictionary of
 the effect's settings on one frame. The "bolt" is the object that holds the settings. A dump is a temporary file of a
-model's raw arrays.
+model's raw arrays. What moves is found by comparing the frames as Blender evaluates them. The frames are skipped only
+if nothing can move: there is no animation, and no other add-on or script acts on a change of frame.
 
 The bake's record holds hashes and measures of the set, which later tell whether the bake is out of date. A model's
 measures are a few numbers, such as its count of points, that change with an edit but hardly with rounding errors.
@@ -13,8 +14,9 @@ from pathlib import Path
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ..common import handlers
 from ..common.data import Json
-from ..export import render_detail, sampling, shapes, volumes
+from ..export import evaluation, render_detail, sampling, shapes, volumes
 from ..export.sampling import Model
 from . import digests
 
@@ -30,8 +32,12 @@ class SetReader:
         self._dump_folder = dump_folder
         self._output_stem = output_stem
         self._objects = sampling.named_objects(bolt)
-        self._may_move = bolt.animation_data is not None or any(map(shapes.may_move, self._objects))
+        is_animated = bolt.animation_data is not None or any(map(shapes.may_move, self._objects))
+        self._may_move = is_animated or handlers.may_move_anything()
         self._last_dumped: dict[Model, shapes.Shape] = {}
+        # For each model that has not changed so far: the frames since the first. They are dumped only if it changes, so
+        # a model that stays still is baked as a still.
+        self._frames_held: dict[Model, int] = {}
 
         # The sample on the frame that the bake was started on.
         self.first_sample = sampling.sample(bolt, depsgraph)
@@ -94,11 +100,9 @@ class SetReader:
             self._depsgraph.update()
             sample = sampling.sample(self._bolt, self._depsgraph)
             for model in self.models:
-                # A model that cannot move is read only once.
-                if model not in latest_shapes or shapes.may_move(model.obj):
-                    latest_shapes[model] = model.shape(self._depsgraph)
-                    if for_bake:
-                        self._save(model, latest_shapes[model], frame)
+                latest_shapes[model] = self._shape(model, latest_shapes.get(model))
+                if for_bake:
+                    self._save(model, latest_shapes[model], frame)
             if for_bake:
                 self.samples.append(sample)
             if for_record:
@@ -106,11 +110,29 @@ class SetReader:
                 self.measures.append([number for model in self.models for number in latest_shapes[model].measure()])
             yield
 
+    def _shape(self, model: Model, previous: shapes.Shape | None) -> shapes.Shape:
+        """The model on the current frame. It is the `previous` shape itself if the model has surely not changed."""
+        if previous is None or shapes.may_move(model.obj):
+            return model.shape(self._depsgraph)
+        if not handlers.may_move_anything():
+            return previous
+        evaluated = evaluation.evaluated(model.obj, self._depsgraph)
+        return previous if shapes.is_plain_mesh_unchanged(evaluated, previous) else model.shape(self._depsgraph)
+
     def _save(self, model: Model, shape: shapes.Shape, frame: int) -> None:
         if model.is_volume:
             spare_file = self.output_path(model, f".{frame:04}.vdb")
             self.volume_tables[model].append(volumes.table(model.obj, self._depsgraph, spare_file))
-        else:
-            with self.dump_path(model).open("ab") as file:
-                shape.dump(file, previous=self._last_dumped.get(model))
-            self._last_dumped[model] = shape
+            return
+        previous = self._last_dumped.get(model)
+        if previous and model in self._frames_held and shape.equals(previous):
+            self._frames_held[model] += 1
+            return
+        with self.dump_path(model).open("ab") as file:
+            if previous is None:
+                self._frames_held[model] = 0
+            else:
+                for _ in range(self._frames_held.pop(model, 0)):
+                    previous.dump(file, previous)
+            shape.dump(file, previous)
+        self._last_dumped[model] = shape

@@ -79,11 +79,12 @@ def update(context: Context, has_scene_changed: bool) -> None:
     if not has_new_view and not has_scene_changed:
         return
     _last_applied = view
-    for obj in context.view_layer.objects:
-        # Just after a deletion, the view layer may list None.
-        role = obj.get(parts.ROLE) if obj else None
+    # An instanced object, or one of a background scene, is not in the view layer, and cannot be hidden there.
+    in_view_layer = set(context.view_layer.objects)
+    for obj in bpy.data.objects:
+        role = obj.get(parts.ROLE)
         if role == "Bolt":
-            _set_flag(obj, "Is Shaded", view.is_shaded and obj.visible_get())
+            _set_flag(obj, "Is Shaded", view.is_shaded and (obj not in in_view_layer or obj.visible_get()))
         elif role == "Glow" and view.is_shaded:
             _set_flag(obj, "Use Viewport", view.eye is not None)
             if view.eye is not None:

@@ -7,7 +7,7 @@ however dense the lightning is, so it is quick to render and needs no extra boun
    of its spot) and a `lift` (how far in front of it the glow is drawn).
 2. The points are projected stereographically, which keeps a round glow round in any direction.
 3. `glow_pyramid` blurs them over a flat sheet. Its vertices get `glow`, their direction `ray` from the eye, and sums
-   that give the mean depth and velocity of their light: `depth` and `motion`.
+   that give the mean depth, velocity and tint of their light: `depth`, `motion` and `tints`.
 4. Each vertex moves out along its ray to that depth, so that objects hide the glow as they hide the channels.
 
 In each builder, `g` is the node tree under construction.
@@ -87,6 +87,8 @@ def _projected(g: Graph, points: NodeSocket) -> NodeSocket:
     sources = g.add("GeometryNodePoints", {"Count": count, "Position": copied(projected, "FLOAT_VECTOR")})
     sources = g.store_vector(sources, "flux", copied(flux, "FLOAT_VECTOR"))
     sources = g.store(sources, "spread", copied(spread, "FLOAT"))
+    sources = g.store(sources, "octave_share", copied(g.named("octave_share"), "FLOAT"))
+    sources = g.store_vector(sources, "tint", copied(g.named_vector("tint"), "FLOAT_VECTOR"))
     sources = g.store_vector(sources, "velocity", copied(g.named_vector("velocity"), "FLOAT_VECTOR"))
     return g.store(sources, "nearness", copied(g.divide(1, lifted_distance), "FLOAT"))
 
@@ -169,8 +171,9 @@ def glow_sheet(g: Graph) -> None:
     sources = _on_unit_square(g, sources, corner, side)
     sheet = _without_faint_faces(g, _blurred_sheet(g, sources, corner, side))
     sheet = _placed(g, sheet, g.statistic(sources, g.named("nearness"), "Mean"))
-    # With a velocity of its own, the sheet blurs with its channels, and never towards another frame's sheet.
     weight = g.component(g.named_vector("depth"), "Y")
+    sheet = g.store_vector(sheet, "tint", g.vector("DIVIDE", g.named_vector("tints"), weight))
+    # With a velocity of its own, the sheet blurs with its channels, and never towards another frame's sheet.
     velocity = g.vector("DIVIDE", g.named_vector("motion"), weight)
     g.finish("Sheet", "Geometry", g.store_vector(sheet, "velocity", velocity))
 

@@ -1,13 +1,14 @@
 """The Geometry Nodes that blur points of light over a flat sheet, by a pyramid of Gaussian blurs as a bloom does.
 
 The sheet is a grid on the unit square, which stands for the picture. A source is a point on that square with a `flux`
-(its light), a `spread` (the standard deviation of its spot), a `nearness` (1 / its distance from the eye) and a
-`velocity`. Each level of the pyramid halves the cells, but only near the sources whose light is that fine. It adds to
-these attributes of the sheet's vertices:
+(its light), a `spread` (the standard deviation of its spot), an `octave_share` (how that light is shared between wide
+and narrow), a `nearness` (1 / its distance from the eye), a `velocity` and a `tint`. Each level of the pyramid halves
+the cells, but only near the sources whose light is that fine. It adds to these attributes of the sheet's vertices:
 
 - `glow`: the light, as a vector of three layers: the tight corona, the wide halo and the light in clouds;
 - `depth`: the weighted sum of the sources' nearness in X, and the sum of the weights in Y;
-- `motion`: the sum of their velocities, with the same weights.
+- `motion`: the sum of their velocities, with the same weights;
+- `tints`: the sum of their tints, with the same weights.
 
 It also stores `ray`, the direction from the eye through each vertex. In each builder, `g` is the node tree under
 construction.
@@ -30,10 +31,9 @@ _BLUR_DEVIATION_CELLS = 2.0
 # A level subdivides the faces within this many times `_BLUR_DEVIATION_CELLS` cells of a source.
 _SUBDIVIDE_WITHIN_DEVIATIONS = 3.6
 
-# A source's spot is the sum of this many Gaussians, each half as wide as the one before.
+# A source's spot is the sum of this many Gaussians. Each is half as wide as the one before, and has `octave_share`
+# times its light. That share must not be 1.
 _OCTAVES = 4
-# Each of those Gaussians has this share of the light of the one before.
-_OCTAVE_LIGHT_SHARE = 0.55
 
 # A level may change a vertex's depth by a factor of at most 1 + _DEPTH_LEEWAY + _MAX_SLOPE * (the angle of a cell).
 # That angle is the one that the cell spans at the eye, in radians.
@@ -53,8 +53,9 @@ def _share_from(g: Graph, cell_size: NodeSocket) -> NodeSocket:
     """
     blur_deviation = g.multiply(cell_size, _BLUR_DEVIATION_CELLS)
     octaves = g.math("LOGARITHM", g.divide(g.named("spread"), blur_deviation), 2)
-    tail = _OCTAVE_LIGHT_SHARE**_OCTAVES
-    share = g.multiply_add(g.power(_OCTAVE_LIGHT_SHARE, octaves), 1 / (1 - tail), -tail / (1 - tail), use_clamp=True)
+    octave_share = g.named("octave_share")
+    tail = g.power(octave_share, _OCTAVES)
+    share = g.clamp(g.divide(g.subtract(g.power(octave_share, octaves), tail), g.subtract(1, tail)), 0, 1)
     is_level_used = g.is_greater(cell_size, g.input("Finest Cell"))
     return g.multiply(share, is_level_used)
 
@@ -89,7 +90,7 @@ def _face_count(g: Graph) -> NodeSocket:
 
 
 def _with_splat_totals(g: Graph, sheet: NodeSocket, splats: NodeSocket, cells: NodeSocket) -> NodeSocket:
-    """Sums the splats on each vertex of the sheet into `new_glow`, `new_depth` and `new_motion`."""
+    """Sums the splats on each vertex of the sheet into `new_glow`, `new_depth`, `new_motion` and `new_tints`."""
     column_and_row = g.vector("FLOOR", g.vector("MULTIPLY_ADD", g.position(), cells, (0.5, 0.5, 0)))
     vertex_id = g.vector("DOT_PRODUCT", column_and_row, (1, _FINEST_VERTICES_PER_ROW, 0))
     weight = g.vector("DOT_PRODUCT", g.named_vector("flux"), _DEPTH_WEIGHTS_BY_LAYER)
@@ -97,6 +98,7 @@ def _with_splat_totals(g: Graph, sheet: NodeSocket, splats: NodeSocket, cells: N
         "new_glow": g.named_vector("flux"),
         "new_depth": g.vector("SCALE", g.combine(g.named("nearness"), 1, 0), weight),
         "new_motion": g.vector("SCALE", g.named_vector("velocity"), weight),
+        "new_tints": g.vector("SCALE", g.named_vector("tint"), weight),
     }
     sheet_and_splats = g.join(sheet, splats)
     for name, value in contributions.items():
@@ -161,7 +163,7 @@ def level(g: Graph) -> None:
 
     # An inner vertex has four faces. The border keeps the values of the coarser faces beside it, so there is no seam.
     is_inner = g.is_greater(_face_count(g), 3.5)
-    for name in ("glow", "depth", "motion"):
+    for name in ("glow", "depth", "motion", "tints"):
         old = _blurred(g, name, passes=1)
         new = _blurred(g, f"new_{name}", _BLUR_PASSES)
         if name == "depth":

@@ -4,10 +4,14 @@ A glow has three layers: the tight corona round a channel, the wide halo in the 
 source has these attributes:
 
 - `flux`: its light, as a vector with one component for each layer;
-- `spread`: the standard deviation of its spot, in scene units;
+- `spread`: the standard deviation of the widest Gaussian of its spot, in scene units;
+- `octave_share`: the light in each narrower Gaussian of its spot, as a multiple of that in the one before;
+- `tint`: what multiplies the colours of its corona or its halo;
 - `lift`: how far in front of it, towards the eye, its glow is to be drawn.
 
-In each builder, `g` is the node tree under construction.
+The law is that of Fulmen's own renderer. A channel's light for each length is `energy * life * width`. The halo has a
+fixed share of that, and the corona has a share in proportion to `glare`, so that a faint branch is a bare hairline.
+Both are as wide round a branch as round the trunk. In each builder, `g` is the node tree under construction.
 """
 
 from bpy.types import NodeSocket
@@ -19,6 +23,16 @@ _CORONA = (1.0, 0.0, 0.0)
 _HALO = (0.0, 1.0, 0.0)
 _CLOUD = (0.0, 0.0, 1.0)
 
+# Values of `octave_share`. Most of a corona's light is close to the channel, and most of any other glow's is far off.
+# A channel that does not glare has hardly any narrow part in its halo either.
+_CORONA_OCTAVE_SHARE = 1.7
+_WIDE_OCTAVE_SHARE = 0.55
+_NO_GLARE_OCTAVE_SHARE = 0.2
+# A branch's width is the trunk's times the square root of its energy. For that, an energy counts as at least this.
+_MIN_ENERGY = 0.01
+# A point whose `energy * life * glare` is under this has no corona that could be seen.
+_FAINTEST_GLARE = 2e-3
+
 # The radius of a corona or a halo is this many standard deviations of its spot.
 _RADIUS_IN_DEVIATIONS = 3
 # Sources along a channel would show as beads if they were farther apart than this share of the corona's radius.
@@ -27,7 +41,7 @@ _SPACING_IN_CORONA_RADII = 1 / 8
 _MIN_SPACING_PIXELS = 2
 # The most sources that are added along one segment of a channel.
 _MAX_CUTS_PER_SEGMENT = 256
-# A glow is drawn this many channel widths in front of its channel, unless it lies on a surface.
+# A glow is drawn this many widths of the trunk in front of its channel, unless it lies on a surface.
 _LIFT_IN_WIDTHS = 4
 
 # A light inside a cloud becomes a level row of sources, with this many on each side of its middle.
@@ -77,6 +91,10 @@ def gather(g: Graph) -> None:
     # The mesh is the tubes. One line of vertices along each, its seam, is moved to the tube's axis to give the curve.
     has_glow = g.vector("LENGTH", g.named_vector("glow_sizes"))
     seams = g.keep(components["Mesh"], g.multiply(g.named("is_seam", "BOOLEAN"), has_glow))
+    # The nodes of release 0.2.0 store neither a tint nor a glare, and may share a glow with today's.
+    is_unshaded = g.subtract(1, g.named("glare").node.outputs["Exists"])
+    seams = g.store_vector(seams, "tint", (1, 1, 1), where=is_unshaded)
+    seams = g.store(seams, "glare", 1, where=is_unshaded)
     instances = g.add("GeometryNodeRealizeInstances", {0: components["Instances"]})
     cloud_lights = g.keep(instances, _cloud_light_radius(g))
     # Attributes do not turn or scale with the lightning's object, so its transform is applied to them here.
@@ -94,11 +112,16 @@ def gather(g: Graph) -> None:
     g.finish("Gathered", "Geometry", g.join(g.input("Gathered"), glowing, surface))
 
 
+def _trunk_width(g: Graph) -> NodeSocket:
+    """The width of the trunk that a point's channel belongs to, which sets how far its glow reaches."""
+    return g.divide(g.named("width"), g.math("SQRT", g.clamp(g.named("energy"), _MIN_ENERGY, 1)))
+
+
 def _subdivided(g: Graph, curves: NodeSocket, corona_size: NodeSocket) -> NodeSocket:
     """Adds points to the curves until their spots merge into a line."""
     eye_distance = g.vector("DISTANCE", g.position(), g.input("Eye"))
     min_spacing = g.multiply(eye_distance, g.input("Pixel"), _MIN_SPACING_PIXELS)
-    spacing = g.maximum(g.multiply(g.named("width"), corona_size, _SPACING_IN_CORONA_RADII), min_spacing)
+    spacing = g.maximum(g.multiply(_trunk_width(g), corona_size, _SPACING_IN_CORONA_RADII), min_spacing)
     cuts = g.math("FLOOR", g.divide(_distance_to_neighbour(g, 1), spacing))
     return g.add("GeometryNodeSubdivideCurve", {"Curve": curves, "Cuts": g.minimum(cuts, _MAX_CUTS_PER_SEGMENT)})
 
@@ -126,7 +149,7 @@ def channel_sources(g: Graph) -> None:
     g.declare("Surfaces", "Geometry")
     g.declare("Eye", "Vector")
     g.declare("Pixel", "Float")
-    # These are radii, in widths of the channel.
+    # These are radii, in widths of the trunk.
     corona_size, halo_size, _ = g.split(g.named_vector("glow_sizes"))
     width = g.named("width")
     curves = _subdivided(g, g.input("Curves"), corona_size)
@@ -139,15 +162,22 @@ def channel_sources(g: Graph) -> None:
     clinging_lift = g.multiply_add(halo_size, 2, corona_size)
     is_clinging = g.named("is_clinging", "BOOLEAN")
     lift_in_widths = g.switch(is_clinging, if_false=_LIFT_IN_WIDTHS, if_true=clinging_lift, input_type="FLOAT")
-    curves = g.store(curves, "lift", g.multiply(width, lift_in_widths))
+    curves = g.store(curves, "lift", g.multiply(_trunk_width(g), lift_in_widths))
     points = _without_hidden(g, g.add("GeometryNodeCurveToPoints", {"Curve": curves}, mode="EVALUATED"))
 
-    def sources(size: NodeSocket, layer: tuple[float, float, float]) -> NodeSocket:
-        spread = g.multiply(width, size, 1 / _RADIUS_IN_DEVIATIONS)
+    def sources(size: NodeSocket, share: NodeSocket | float, layer: tuple[float, float, float]) -> NodeSocket:
+        spread_in_widths = g.multiply(size, 1 / _RADIUS_IN_DEVIATIONS)
         # The light is in proportion to the spread, so that a glow is as bright at any size.
-        return _as_sources(g, points, spread, g.multiply(g.named("light"), spread), layer)
+        light = g.multiply(g.named("light"), width, spread_in_widths, share)
+        return _as_sources(g, points, g.multiply(_trunk_width(g), spread_in_widths), light, layer)
 
-    g.finish("Points", "Geometry", g.join(sources(corona_size, _CORONA), sources(halo_size, _HALO)))
+    glare = g.named("glare")
+    has_corona = g.is_greater(g.multiply(g.named("energy"), g.named("life"), glare), _FAINTEST_GLARE)
+    corona = sources(corona_size, g.multiply(glare, has_corona), _CORONA)
+    corona = g.store(corona, "octave_share", _CORONA_OCTAVE_SHARE)
+    halo_octave_share = g.multiply_add(glare, _WIDE_OCTAVE_SHARE - _NO_GLARE_OCTAVE_SHARE, _NO_GLARE_OCTAVE_SHARE)
+    halo = g.store(sources(halo_size, 1, _HALO), "octave_share", halo_octave_share)
+    g.finish("Points", "Geometry", g.join(corona, halo))
 
 
 @group("Fulmen Cloud Sources", "Geometry")
@@ -165,6 +195,8 @@ def cloud_sources(g: Graph) -> None:
     offset = g.vector("SCALE", sideways, g.multiply(along_row, radius, _CLOUD_ROW_HALF_LENGTH))
     points = g.move_by(copies["Geometry"], offset)
     points = g.store(points, "spread", g.multiply(radius, _CLOUD_SOURCE_SPREAD))
+    points = g.store_vector(points, "tint", (1, 1, 1))
+    points = g.store(points, "octave_share", _WIDE_OCTAVE_SHARE)
 
     brightness = g.component(g.named_vector("cloud"), "X")
     falloff = g.math("EXPONENT", g.multiply(along_row, along_row, -_CLOUD_FALLOFF))

@@ -18,7 +18,7 @@ _NAME_PROPERTY = "fulmen_group"
 # The custom property that holds the revision that built a group. Groups of the first revision lack it.
 _REVISION_PROPERTY = "fulmen_revision"
 # Raise this when the groups change. A file's older groups stay with the objects that use them, so it renders as it did.
-_REVISION = 2
+REVISION = 3
 
 # The layout of a tree, in the node editor's units. A node's height is estimated from its count of sockets.
 COLUMN_SPACING = 220
@@ -268,9 +268,14 @@ def _height_with_gap(node: Node) -> int:
     return _SOCKET_HEIGHT * shown_sockets + rest
 
 
+def revision_of(tree: NodeTree) -> int:
+    """The revision of one of our groups. Release 0.1.0 made revision 1, and release 0.2.0 made revision 2."""
+    return tree.get(_REVISION_PROPERTY, 1)
+
+
 def is_current(tree: NodeTree) -> bool:
     """Whether one of our groups is of today's revision."""
-    return tree.get(_REVISION_PROPERTY, 1) >= _REVISION
+    return revision_of(tree) >= REVISION
 
 
 def name_of(tree: NodeTree | None) -> str | None:
@@ -293,7 +298,7 @@ def group(name: str, tree_type: str) -> Callable[[Callable[[Graph], None]], Call
             tree = bpy.data.node_groups.new(name, f"{tree_type}NodeTree")
             build(Graph(tree))
             tree[_NAME_PROPERTY] = name
-            tree[_REVISION_PROPERTY] = _REVISION
+            tree[_REVISION_PROPERTY] = REVISION
             tree.description = build.__doc__
             return tree
 

@@ -2,8 +2,12 @@
 
 The curves come from a baked Alembic cache, or from a draft: one frame, held as loose edges in the object's own mesh.
 Each curve is a "channel" of the lightning. Each point has a `width`, an `energy` (its share of the current) and a
-`life` (its brightness on this frame). It emits `energy * life`. The "emitter" is a coarse, unseen copy of the strong
-channels, which Cycles samples as a light. In each builder, `g` is the node tree under construction.
+`life` (its brightness on this frame). It emits `energy * life`. Its `color` becomes a `tint`, which multiplies the
+material's colours, and is 1 unless the colour varies along the lightning.
+
+The "emitter" is a coarse, unseen copy of the strong channels, which Cycles samples as a light. The "reflection" is an
+exact copy of the tubes' bright faces, which only glossy surfaces see (`shaders` says why). In each builder, `g` is the
+node tree under construction.
 """
 
 import math
@@ -34,6 +38,20 @@ _EMITTER_SIDES = 3
 _EMITTER_POINT_BUDGET = 800
 # The emitter is cut into meshes, each of which reaches this many times as far from the camera as the last.
 _EMITTER_DISTANCE_RATIO = 4
+
+# A bolt's tubes are widened until they cover at most this share of a square as large as the bolt. The twigs of a far
+# bolt would otherwise lie so deep that a ray ran out of bounces among them, and left a black blot on the sky.
+_MAX_COVERED_SHARE = 0.08
+
+# Only strong channels glare, as in Fulmen's own renderer. The attribute `glare` is the share that a point has:
+# glare = min(1, energy / _FULL_GLARE_ENERGY)²
+_FULL_GLARE_ENERGY = 0.7
+
+# A face of a tube is bright if `energy * life * coverage` is above this. A fainter one makes no fireflies.
+_BRIGHT_LIGHT = 0.05
+# The reflection's tubes are this many times as wide as the real ones, since a ray meets only one of two faces that are
+# in the same place.
+_REFLECTION_WIDTH_RATIO = 0.9
 
 # The fog leaves out the channels whose mean energy is no more than this.
 _FOG_MIN_ENERGY = 0.1
@@ -96,6 +114,16 @@ def _swept(g: Graph, curves: NodeSocket, width: NodeSocket, sides: Any) -> NodeS
     return mesh
 
 
+def _carried_colour(g: Graph, carrier: NodeSocket) -> NodeSocket:
+    """Red and green are in the UV map `color`, and blue is in the V of `life` or else in the U of `color_blue`.
+
+    It is black in a cache that has no colours.
+    """
+    red, green, _ = g.split(g.named_vector("color"))
+    blue = g.sum(g.component(g.named_vector("life"), "Y"), g.component(g.named_vector("color_blue"), "X"))
+    return g.sample(carrier, g.combine(red, green, blue), g.index(), "FLOAT_VECTOR")
+
+
 @group("Fulmen Read Cache", "Geometry")
 def read_cache(g: Graph) -> None:
     """Copies the attributes from the carrier's UV maps to the curves, where Blender's importer drops them"""
@@ -115,9 +143,27 @@ def read_cache(g: Graph) -> None:
             exists = g.sample(carrier, uv_map.node.outputs["Exists"], index, "BOOLEAN")
             value = g.switch(exists, if_false=1, if_true=value, input_type="FLOAT")
         curves = g.store(curves, attribute.name, value, "FLOAT" if is_per_point else "INT", domain=attribute.domain)
+    curves = g.store_vector(curves, "color", _carried_colour(g, carrier))
     # The velocity is stored even where the cache has none. With zeros, motion blur never mixes two frames' shapes.
     velocity = g.sample(carrier, g.named_vector("velocity"), g.index(), "FLOAT_VECTOR")
     g.finish("Curves", "Geometry", g.store_vector(curves, "velocity", velocity))
+
+
+def _widest_without_crowding(g: Graph) -> NodeSocket:
+    """How wide the tubes of each bolt may be drawn. The longer its channels are for its size, the less that is."""
+
+    def total(value: Any, data_type: str = "FLOAT") -> NodeSocket:
+        inputs = {"Value": value, "Group ID": g.named("strike_id", "INT")}
+        return g.add("GeometryNodeAccumulateField", inputs, "Total", data_type=data_type)
+
+    count = total(1)
+    middle = g.vector("DIVIDE", total(g.position(), "FLOAT_VECTOR"), count)
+    from_middle = g.vector("DISTANCE", g.position(), middle)
+    # The variance of the points along a straight line is a twelfth of the square of its length.
+    squared_size = g.multiply(g.divide(total(g.multiply(from_middle, from_middle)), count), 12)
+    curve = g.node("GeometryNodeSplineLength").outputs
+    length = total(g.divide(curve["Length"], curve["Point Count"]))
+    return g.multiply(g.divide(squared_size, length), _MAX_COVERED_SHARE)
 
 
 @group("Fulmen Tubes", "Geometry")
@@ -128,15 +174,32 @@ def tubes(g: Graph) -> None:
     g.declare("Minimum Pixels", "Float")
     width = g.named("width")
     has_width = g.math("SIGN", width)
-    minimum_width = g.multiply(g.use(pixel_size, {}), g.input("Minimum Pixels"), has_width)
-    drawn_width = g.maximum(width, minimum_width)
-    curves = g.store(g.input("Curves"), "coverage", g.divide(width, drawn_width))
+    minimum_width = g.multiply(g.use(pixel_size, {}), g.input("Minimum Pixels"))
+    minimum_width = g.multiply(g.minimum(minimum_width, _widest_without_crowding(g)), has_width)
+    curves = g.store(g.input("Curves"), "coverage", g.divide(width, g.maximum(width, minimum_width)))
+    drawn_width = g.divide(width, g.named("coverage"))
     # `to_axis` first holds the curve's position, and ends as the offset from each vertex to the middle of its tube.
     # With `is_seam`, it lets the glow and the overlay find the curves again, after any modifier that the artist adds.
     curves = g.store_vector(curves, "to_axis", g.position())
     mesh = _swept(g, curves, drawn_width, g.input("Sides"))
     to_axis = g.vector("SUBTRACT", g.named_vector("to_axis"), g.position())
     g.finish("Mesh", "Geometry", g.store_vector(mesh, "to_axis", to_axis))
+
+
+def _with_bright_faces(g: Graph, mesh: NodeSocket) -> NodeSocket:
+    """Marks the faces that the reflection copies. With no Channel Light there are none, so no light is sampled."""
+    light = g.multiply(g.named("energy"), g.named("life"), g.named("coverage"))
+    is_bright = g.multiply(g.is_greater(light, _BRIGHT_LIGHT), g.is_greater(g.input("Channel Light"), 0))
+    return g.store(mesh, "is_bright", is_bright, domain="FACE")
+
+
+@group("Fulmen Reflection", "Geometry")
+def reflection(g: Graph) -> None:
+    """A copy of the tubes' bright faces, for rough water and glass to show"""
+    g.declare("Tubes", "Geometry")
+    mesh = g.keep(g.input("Tubes"), g.named("is_bright"), "FACE")
+    mesh = g.move_by(mesh, g.vector("SCALE", g.named_vector("to_axis"), 1 - _REFLECTION_WIDTH_RATIO))
+    g.finish("Mesh", "Geometry", g.store(mesh, "coverage", g.divide(g.named("coverage"), _REFLECTION_WIDTH_RATIO)))
 
 
 def _strong_channels(g: Graph, min_energy: float) -> NodeSocket:
@@ -171,6 +234,8 @@ def emitter(g: Graph) -> None:
     max_points = g.divide(_EMITTER_POINT_BUDGET, g.input("Spacing"))
     coarse = _resampled(g, curves, g.input("Spacing"), max_points)
     coarse = g.store(coarse, "width", sampled["Value"])
+    tint = g.add("GeometryNodeSampleCurve", inputs | {"Value": g.named_vector("tint")}, data_type="FLOAT_VECTOR")
+    coarse = g.store_vector(coarse, "tint", tint)
     coarse = g.move_to(coarse, sampled["Position"])
     mesh = _swept(g, coarse, g.named("width"), _EMITTER_SIDES)
 
@@ -249,13 +314,15 @@ def _declare_controls(g: Graph) -> None:
     checkbox("Volume Halo", "Add a glowing fog round the strong channels. Slower to render", default=False)
     checkbox("Cloud Glows", "Show the light inside clouds as bright patches", default=True)
     checkbox("Glow in Viewport", "Show the glow and its light in Material Preview and Rendered shading", default=True)
-    for name in ("Material", "Light Material", "Volume Material"):
+    for name in ("Material", "Light Material", "Reflection Material", "Volume Material"):
         g.declare(name, "Material")
     checkbox("Use Cache", "Show the cache, and not the draft in this object's own mesh", default=True)
     for name in ("Curves", "Carrier", "Lamp"):
         g.declare(name, "Object", f"The cache's {name.lower()}")
     g.declare("Draft Frame", "Float", "A draft renders on this frame alone", hide_in_modifier=True)
     g.declare("Is Shaded", "Bool", "A viewport shows materials. The extension sets it", hide_in_modifier=True)
+    tooltip = "The mean of the points' colors, which the material's colors stand for. With 0, all points are alike"
+    g.declare("Mean Color", "Vector", tooltip, hide_in_modifier=True)
 
 
 def _draft_on_its_frame(g: Graph) -> NodeSocket:
@@ -268,31 +335,53 @@ def _draft_on_its_frame(g: Graph) -> NodeSocket:
     return g.switch(is_shown, if_true=g.input("Draft"))
 
 
+def _tint(g: Graph) -> NodeSocket:
+    """A point's `color` over the Mean Color. It is 1 if the point has no colour, and in a component whose mean is 0."""
+    colour = g.named_vector("color")
+    mean = g.input("Mean Color")
+    # This is 1 + (colour - mean) / mean, in which a division by 0 gives 0.
+    difference = g.vector("DIVIDE", g.vector("SUBTRACT", colour, mean), mean)
+    has_colour = g.is_greater(g.statistic(g.input("Curves"), g.vector("LENGTH", colour), "Max"), 0)
+    return g.vector("MULTIPLY_ADD", difference, has_colour, (1, 1, 1))
+
+
+@group("Fulmen Shading", "Geometry")
+def shading(g: Graph) -> None:
+    """Stores each point's tint, which multiplies the material's colors, and its share of the glare"""
+    g.declare("Curves", "Geometry")
+    g.declare("Mean Color", "Vector")
+    curves = g.store_vector(g.input("Curves"), "tint", _tint(g))
+    strength = g.minimum(g.divide(g.named("energy"), _FULL_GLARE_ENERGY), 1)
+    g.finish("Curves", "Geometry", g.store(curves, "glare", g.multiply(strength, strength)))
+
+
 def _shown_curves(g: Graph, draft: NodeSocket) -> NodeSocket:
-    """The curves of the cache or of the draft, after the Branch Depth and Width controls."""
+    """The curves of the cache or of the draft, after the Branch Depth and Width controls, with their shading."""
     drafted = g.add("GeometryNodeMeshToCurve", {"Mesh": draft})
     cached = g.use(read_cache, g.inputs("Curves", "Carrier"))
     curves = g.switch(g.input("Use Cache"), if_false=drafted, if_true=cached)
     is_shallow = g.is_less(_curve_mean(g, "branch_depth"), g.sum(g.input("Branch Depth"), 0.5))
     # A curve with no width is a cache's placeholder for a dark frame.
     curves = g.keep(curves, g.multiply(is_shallow, _curve_mean(g, "width")), "CURVE")
-    return g.store(curves, "width", g.multiply(g.named("width"), g.input("Width")))
+    curves = g.store(curves, "width", g.multiply(g.named("width"), g.input("Width")))
+    return g.use(shading, {"Curves": curves} | g.inputs("Mean Color"))
 
 
 def _with_material(g: Graph, geometry: NodeSocket, input_name: str) -> NodeSocket:
     return g.add("GeometryNodeSetMaterial", {"Geometry": geometry, "Material": g.input(input_name)})
 
 
-def _extras(g: Graph, curves: NodeSocket, draft: NodeSocket) -> NodeSocket:
-    """All but the tubes: the lights inside clouds, the emitter and the fog."""
+def _extras(g: Graph, curves: NodeSocket, core: NodeSocket, draft: NodeSocket) -> NodeSocket:
+    """All but the tubes (`core`): the lights inside clouds, the reflection, the emitter and the fog."""
     glow_vertices = g.switch(g.input("Use Cache"), if_false=draft, if_true=_geometry_of(g, "Lamp", "RELATIVE"))
     clouds = g.switch(g.input("Cloud Glows"), if_true=g.use(cloud_lights, {"Mesh": glow_vertices}))
-    # They become an instance, so that the object's own mesh is the tubes alone.
-    clouds = g.add("GeometryNodeGeometryToInstance", {0: clouds})
+    reflected = _with_material(g, g.use(reflection, {"Tubes": core}), "Reflection Material")
+    # These become instances, so that the object's own mesh is the tubes alone.
+    meshes = g.add("GeometryNodeGeometryToInstance", {0: [clouds, reflected]})
     inputs = {"Curves": curves, "Strength": g.input("Channel Light"), "Spacing": g.input("Light Spacing")}
     light = _with_material(g, g.use(emitter, inputs), "Light Material")
     fog = _with_material(g, g.use(volume, {"Curves": curves} | g.inputs("Halo Size")), "Volume Material")
-    return g.join(clouds, light, g.switch(g.input("Volume Halo"), if_true=fog))
+    return g.join(meshes, light, g.switch(g.input("Volume Halo"), if_true=fog))
 
 
 @group("Fulmen Lightning", "Geometry")
@@ -311,6 +400,6 @@ def lightning(g: Graph) -> None:
     sizes = g.switch(is_glow_hidden, if_false=sizes, input_type="VECTOR")
     sized_curves = g.store(curves, "glow_sizes", sizes, "FLOAT2")
     core = g.use(tubes, {"Curves": sized_curves} | g.inputs("Sides", "Minimum Pixels"))
-    core = _with_material(g, core, "Material")
-    extras = g.switch(is_glow_hidden, if_false=_extras(g, curves, draft))
-    g.finish("Geometry", "Geometry", g.join(extras, core))
+    core = _with_bright_faces(g, core)
+    extras = g.switch(is_glow_hidden, if_false=_extras(g, curves, core, draft))
+    g.finish("Geometry", "Geometry", g.join(extras, _with_material(g, core, "Material")))

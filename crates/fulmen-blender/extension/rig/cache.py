@@ -149,6 +149,13 @@ def load(contents: CacheContents, context: bpy.types.Context, with_flash: bool) 
 def replace(bolt: Object, contents: CacheContents) -> None:
     """Gives a new cache to one bolt alone. Its duplicates keep the cache that they shared with it."""
     cache_file = file_of(bolt)
+    if bolt.override_library:
+        # Blender forgets the changes to an override that it made only to hold the hierarchy together.
+        for child in bolt.children:
+            if child.override_library and child.get(parts.ROLE) in parts.READERS:
+                child.override_library.is_system_override = False
+    if cache_file and not parts.is_editable(cache_file):
+        cache_file = None
     if cache_file and any(file_of(other) == cache_file for other in parts.other_bolts(bolt)):
         cache_file = cache_file.copy()
     _connect(bolt, contents.layers[0], contents, _open(contents, cache_file))

@@ -7,6 +7,7 @@ and its scale is 1 plus the strength of the flash.
 
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -15,6 +16,9 @@ from mathutils import Vector
 from ..nodes.lightning import VERTICES_PER_GLOW
 from ..worker.layer import Layer
 from . import flash, parts
+
+# The name of the mesh through which a linked bolt gets its drafts. Nothing uses it, so it is not saved.
+_SPARE_MESH = ".Fulmen Draft"
 
 
 def place(bolt: Object, origin: Any, size: float | None) -> None:
@@ -33,7 +37,11 @@ def place(bolt: Object, origin: Any, size: float | None) -> None:
 
 def show_draft(bolt: Object, layer: Layer, frame: float) -> None:
     """Shows one frame of lightning. It renders on that frame alone, since without the extension nothing replaces it."""
-    _fill(_emptied_mesh(bolt), layer)
+    mesh = _emptied_mesh(bolt)
+    if mesh.library:
+        _fill_linked(mesh, layer)
+    else:
+        _fill(mesh, layer)
     lamp = parts.reader(bolt, "Lamp")
     lamp.location = layer.middle
     lamp.scale = (1 + layer.flash,) * 3
@@ -52,8 +60,8 @@ def show_cache(bolt: Object) -> None:
 
 
 def _emptied_mesh(bolt: Object) -> bpy.types.Mesh:
-    """Empties the bolt's mesh. A linked duplicate first gets a mesh of its own."""
-    if bolt.data.users > 1:
+    """Empties the bolt's mesh. A linked duplicate or an override first gets a mesh of its own."""
+    if bolt.data.users > 1 and not bolt.library:
         bolt.data = bolt.data.copy()
     bolt.data.clear_geometry()
     return bolt.data
@@ -81,6 +89,18 @@ def _fill(mesh: bpy.types.Mesh, layer: Layer) -> None:
     if glow_count > 0:
         padded = np.pad(glow_values, ((0, point_count), (0, 0))).astype(np.float32)
         mesh.attributes.new("glow", "FLOAT2", "POINT").data.foreach_set("vector", padded.ravel())
+    mesh.update()
+
+
+def _fill_linked(mesh: bpy.types.Mesh, layer: Layer) -> None:
+    """Blender ignores arrays that are written to a linked mesh, but takes a whole copy of another. It is not saved."""
+    spare = bpy.data.meshes.get((_SPARE_MESH, None)) or bpy.data.meshes.new(_SPARE_MESH)
+    spare.clear_geometry()
+    _fill(spare, layer)
+    copy = bmesh.new()
+    copy.from_mesh(spare)
+    copy.to_mesh(mesh)
+    copy.free()
     mesh.update()
 
 

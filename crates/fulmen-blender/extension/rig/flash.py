@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Object
 
 from ..common.animation import PropertyOf, TransformOf, drive
-from ..nodes import materials
+from ..nodes import shaders
 from . import parts
 
 # The lamp's custom properties that give the size of what the flash must light: reach + height * (the lamp's Z).
@@ -28,11 +28,12 @@ _WATTS_PER_SQUARE_UNIT = 8
 def _add_control(flash: Object, name: str, default: float, tooltip: str) -> None:
     flash[name] = default
     flash.id_properties_ui(name).update(min=0.0, soft_max=10.0, description=tooltip)
+    parts.allow_override(flash, name)
 
 
 def add(bolt: Object) -> Object:
     light = bpy.data.lights.new(f"{bolt.name} Flash", "POINT")
-    light.color = materials.DEFAULT_COLOURS["light"]
+    light.color = shaders.DEFAULT_COLOURS["light"]
     flash = parts.add_part(bolt, bpy.data.objects.new(light.name, light), "Flash")
     _add_control(flash, "Strength", 1.0, "Multiplies the flash")
     _add_control(flash, "Softness", 0.1, "The light's relative size")
@@ -80,6 +81,7 @@ def set_size(lamp: Object, size: float | None) -> None:
     """Sets the size of what the flash must light. With None, the light is in the sky and its height is the size."""
     lamp[_REACH] = 0.0 if size is None else float(size)
     lamp[_HEIGHT] = 1.0 if size is None else 0.0
+    parts.allow_override(lamp, _REACH, _HEIGHT)
     lamp.update_tag()
 
 
@@ -87,3 +89,4 @@ def limit_to_frame(lamp: Object, frame: float | None) -> None:
     """Lets the flash shine on one frame alone, as a draft's must. With None, it shines on any."""
     lamp[_AT] = 0.0 if frame is None else float(frame)
     lamp[_SPAN] = _SPAN_OF_ALL_FRAMES if frame is None else _SPAN_OF_ONE_FRAME
+    parts.allow_override(lamp, _AT, _SPAN)

@@ -69,7 +69,7 @@ def _new_glow(bolt: Object) -> Object:
 
 def follow_material(glow: Object) -> None:
     """Ties the glow's colours to the controls of its bolt's material, whichever material that now is."""
-    if glow.parent and not glow.library and not glow.override_library:
+    if glow.parent and parts.is_editable(glow):
         materials.follow(parts.get(glow, "Material"), parts.get(glow.parent, "Material"))
 
 

@@ -13,6 +13,7 @@ from bpy.types import Object, PropertyGroup
 from mathutils import Matrix, Vector
 
 from ..settings.schema import EFFECTS, Form, Setting
+from . import parts
 
 # The custom property that says what a handle is: "Root", "Source", "Target", "Center" or "Guide".
 ROLE = "fulmen_handle"
@@ -22,6 +23,7 @@ _PLACED_AT = "fulmen_placed"
 _FOOT = "fulmen_foot"
 _RISE = "fulmen_rise"
 _ACROSS = "fulmen_across"
+_SKY = "fulmen_sky"
 
 # The size at which the root and an end are drawn, as a share of the effect's size.
 _ROOT_DISPLAY_SHARE = 0.025
@@ -38,6 +40,8 @@ class Site:
     rise: Vector
     # A level unit vector that points to the right in the view.
     across: Vector
+    # Where a strike from the sky starts. It may be above the picture, which the top is not.
+    sky: Vector
 
     @property
     def top(self) -> Vector:
@@ -64,15 +68,17 @@ class ObjectSlot:
 
 def site_of(bolt: Object) -> Site:
     root = bolt.fulmen.root
-    return Site(Vector(root[_FOOT]), Vector(root[_RISE]), Vector(root[_ACROSS]))
+    foot = Vector(root[_FOOT])
+    rise = Vector(root[_RISE])
+    # Release 0.2.0 stored no sky, and started every strike at the top.
+    return Site(foot, rise, Vector(root[_ACROSS]), sky=Vector(root.get(_SKY, foot + rise)))
 
 
 def _link(bolt: Object, obj: Object, role: str) -> Object:
     obj[ROLE] = role
     obj.name = f"{bolt.name} {role}"
     obj.show_in_front = role != "Guide"
-    for collection in bolt.users_collection:
-        collection.objects.link(obj)
+    parts.link_beside(bolt, obj)
     return obj
 
 
@@ -82,13 +88,13 @@ def add_root(bolt: Object, site: Site) -> Object:
     root[_FOOT] = site.foot
     root[_RISE] = site.rise
     root[_ACROSS] = site.across
+    root[_SKY] = site.sky
     # The root stands halfway up and to one side, clear of the lightning.
     location = site.foot + site.rise / 2 + site.across * site.size / 4
     root.location = location
     root[_PLACED_AT] = location
     root.empty_display_type = "CUBE"
     root.empty_display_size = _ROOT_DISPLAY_SHARE * site.size
-    root.show_name = True
     return root
 
 
@@ -127,7 +133,6 @@ def place_end(bolt: Object, role: str, location: Vector) -> Object:
         handle = attach(bolt, bpy.data.objects.new(role, None), role)
         handle.empty_display_type = "SPHERE"
         handle.empty_display_size = _END_DISPLAY_SHARE * site_of(bolt).size
-        handle.show_name = True
     handle.location = location
     handle[_PLACED_AT] = handle.location
     return handle
@@ -173,7 +178,7 @@ def remove_spares(bolt: Object) -> None:
     spares = []
     for handle in used_by(bolt) - named:
         has_other_users = handle.children or handle.users > len(handle.users_collection)
-        if handle[ROLE] != "Root" and is_untouched(handle, bolt) and not has_other_users:
+        if handle[ROLE] != "Root" and parts.is_editable(handle) and is_untouched(handle, bolt) and not has_other_users:
             spares.append(handle)
     bpy.data.batch_remove(spares)
 

@@ -42,6 +42,37 @@ def bolts(scene: bpy.types.Scene) -> list[Object]:
     return [obj for obj in scene.objects if is_bolt(obj) and not obj.library]
 
 
+def evaluated_bolts(depsgraph: bpy.types.Depsgraph) -> list[Object]:
+    """The bolts that a depsgraph shows, with those that are linked, instanced or in a background scene."""
+    # A deleted bolt may live on in no collection.
+    present = (obj for obj in bpy.data.objects if is_bolt(obj) and obj.users_collection)
+    return [bolt for bolt in present if bolt.evaluated_get(depsgraph).is_evaluated]
+
+
+def guests(depsgraph: bpy.types.Depsgraph) -> list[Object]:
+    """The bolts that a depsgraph shows, but that cannot be edited in its scene."""
+    own = bolts(depsgraph.scene)
+    return [bolt for bolt in evaluated_bolts(depsgraph) if bolt not in own]
+
+
+def is_editable(block: bpy.types.ID) -> bool:
+    """False for a data-block that is linked from another file, or that overrides one."""
+    return not block.library and not block.override_library
+
+
+def link_beside(bolt: Object, obj: Object) -> None:
+    """Puts an object in the bolt's collections. An overridden one takes no new object, so the scene's stands in."""
+    collections = list(filter(is_editable, bolt.users_collection))
+    for collection in collections or [bpy.context.scene.collection]:
+        collection.objects.link(obj)
+
+
+def allow_override(obj: Object, *names: str) -> None:
+    """Lets a file that links an object override some of its custom properties."""
+    for name in names:
+        obj.property_overridable_library_set(f'["{name}"]', True)
+
+
 def other_bolts(bolt: Object) -> list[Object]:
     """Every bolt in the file but this one."""
     return [obj for obj in bpy.data.objects if obj != bolt and is_bolt(obj)]
@@ -68,7 +99,7 @@ def modifiers_with_group(obj: Object, group_name: str) -> list[NodesModifier]:
 
 
 def old_modifier(bolt: Object) -> NodesModifier | None:
-    """The bolt's modifier, if it has the nodes of release 0.1.0. Those cannot show a draft that changes with time."""
+    """The bolt's modifier, if it has the nodes of an earlier release."""
     modifiers = modifiers_with_group(bolt, "Fulmen Lightning")
     if modifiers and not graph.is_current(modifiers[0].node_group):
         return modifiers[0]
@@ -76,7 +107,9 @@ def old_modifier(bolt: Object) -> NodesModifier | None:
 
 
 def has_old_nodes(bolt: Object) -> bool:
-    return old_modifier(bolt) is not None
+    """Whether the bolt has the nodes of release 0.1.0, which cannot show a draft that changes with time."""
+    modifier = old_modifier(bolt)
+    return modifier is not None and graph.revision_of(modifier.node_group) == 1
 
 
 def modifier_input(obj: Object, name: str) -> ModifierInput | None:
@@ -119,7 +152,13 @@ def create_bolt(name: str, collection: bpy.types.Collection, materials_from: Obj
         material = shared or make_material(name)
         put(bolt, input_name, material)
         bolt.data.materials.append(material)
+    follow_material(bolt)
     return bolt
+
+
+def follow_material(bolt: Object) -> None:
+    """Ties the look of the bolt in rough reflections to the controls of its material, whichever that now is."""
+    materials.follow(get(bolt, "Reflection Material"), get(bolt, "Material"))
 
 
 def keep_in_world_space(child: Object, bolt: Object) -> None:
@@ -133,8 +172,7 @@ def add_part(bolt: Object, obj: Object, role: str) -> Object:
     obj.name = f"{bolt.name} {role}"
     obj.parent = bolt
     keep_in_world_space(obj, bolt)
-    for collection in bolt.users_collection:
-        collection.objects.link(obj)
+    link_beside(bolt, obj)
     return obj
 
 

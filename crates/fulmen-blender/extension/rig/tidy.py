@@ -35,13 +35,11 @@ def remember(bolt: Object) -> None:
     _known_bolts.add(bolt.session_uid)
 
 
-def _is_editable(block: bpy.types.ID) -> bool:
-    return not block.library and not block.override_library
-
-
 def new_collection(name: str, context: bpy.types.Context) -> bpy.types.Collection:
     """A collection inside the active one, or inside the scene's if the active one is linked or overridden."""
-    parents = [parent for parent in (context.collection, context.scene.collection) if parent and _is_editable(parent)]
+    parents = [
+        parent for parent in (context.collection, context.scene.collection) if parent and parts.is_editable(parent)
+    ]
     if not parents or context.scene.library:
         raise FulmenError("This scene is linked from another file, so nothing can be added to it")
     collection = bpy.data.collections.new(name)
@@ -105,8 +103,7 @@ def complete_duplicate(bolt: Object) -> None:
 
 def _linked_copy(obj: Object) -> Object:
     copy = obj.copy()
-    for collection in obj.users_collection:
-        collection.objects.link(copy)
+    parts.link_beside(obj, copy)
     return copy
 
 
@@ -156,7 +153,7 @@ def _delete_leftovers(bolts: list[Object]) -> None:
     for bolt in bolts:
         in_use |= handles.used_by(bolt)
         in_use |= {parts.get(bolt, role) for role in parts.READERS} - {None}
-    objects = [obj for obj in bpy.data.objects if _is_editable(obj)]
+    objects = [obj for obj in bpy.data.objects if parts.is_editable(obj)]
     all_glows = [obj for obj in objects if obj.get(parts.ROLE) == "Glow"]
     parts.remove([obj for obj in objects if _is_leftover(obj, bolts, in_use)])
     for glow in all_glows:
@@ -164,7 +161,7 @@ def _delete_leftovers(bolts: list[Object]) -> None:
     empty_collections = [
         collection
         for collection in bpy.data.collections
-        if _OWN_COLLECTION in collection and _is_editable(collection)
+        if _OWN_COLLECTION in collection and parts.is_editable(collection)
         if not collection.objects and not collection.children
     ]
     bpy.data.batch_remove(empty_collections)

@@ -34,6 +34,8 @@ class Facts:
     size: float = 0.0
     # A frame that shows the effect well.
     frame: int | None = None
+    # The dotted paths of the settings and tables that have no effect beside the others.
+    idle: list[str] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

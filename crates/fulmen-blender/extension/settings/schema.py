@@ -15,12 +15,14 @@ from ..common.data import Json
 from . import labels
 
 # These settings get no property from the schema. The extension fills in `name`, `preset` and `seed` itself, and
-# materials hold the colours of `look`.
+# `look` comes from a preset and is then set in the materials.
 _HANDLED_ELSEWHERE = {"name", "preset", "seed", "look"}
 # The property names of the two ends, since `from` is a keyword of Python.
 _PROPERTY_NAMES = {"from": "source", "to": "target"}
 # A setting that has no limits of its own is held between minus and plus this number.
 _LARGEST_NUMBER = 1e9
+# The name of the object that lightning comes down to. It is the level plane at height 0, unless the scene has its own.
+GROUND = "ground"
 
 
 class Form(Enum):
@@ -180,7 +182,13 @@ def effects_in(schema: Json) -> dict[str, Setting]:
         if node.get("type") == "array":
             table = _setting("", node["items"], {}, schema["definitions"])
             effects[kind] = replace(table, path=kind, default={})
-    return effects
+    return _with_ground(effects)
+
+
+def _with_ground(effects: dict[str, Setting]) -> dict[str, Setting]:
+    """Gives a storm the setting `ground`. A scene file has no such setting, but calls that object `ground` instead."""
+    ground = Setting(GROUND, Form.SOLID, "The terrain that the bolts land on. None is level ground at the Center")
+    return effects | {"storm": replace(effects["storm"], children=(*effects["storm"].children, ground))}
 
 
 def _generators(effect: Setting) -> set[str]:

@@ -7,6 +7,7 @@ Handles are the objects that the artist drags to place the effect, and its "root
 # Blender declares properties by calls in annotations.
 # mypy: disable-error-code="valid-type"
 
+import math
 from dataclasses import dataclass
 
 import bpy
@@ -14,10 +15,12 @@ from bpy import props
 from bpy.types import Context, Event, Object
 from mathutils import Vector
 
-from ..authoring import framing, placing, presets
+from ..authoring import placing, presets
+from ..common import animation
 from ..common.errors import EXPECTED, explain
 from ..live import draft, migration
 from ..rig import active, flash, glows, handles, parts, tidy
+from ..settings import values
 from ..settings.schema import EFFECTS, PRESETS, SKY_EFFECTS
 from . import base
 
@@ -45,7 +48,7 @@ ENTRIES = {
         "Chain", "Chain to {}", "A discharge that jumps from the active object through the other selected ones"
     ),
     "trace": MenuEntry("Trace Text or Curve", "Trace {}", "An arc along the active text or curve"),
-    "storm": MenuEntry("Storm", "Storm", "Many flashes, fitted to the camera's view"),
+    "storm": MenuEntry("Storm", "Storm", "Many flashes, fitted to the camera's view. They land on a selected terrain"),
     "cloud": MenuEntry("Cloud", "Cloud", "Light inside a cloud, fitted to the camera's view"),
 }
 
@@ -67,6 +70,17 @@ def _set_contact_frame(bolt: Object, scene: bpy.types.Scene) -> None:
     for kind, table in EFFECTS.items():
         if table.has_child("frame"):
             getattr(bolt.fulmen, kind).frame = frame
+
+
+def _make_time_for_leader(bolt: Object, scene: bpy.types.Scene) -> None:
+    """Moves the contact later if a preset's slow leader would otherwise start to grow before the shot."""
+    effect = values.effect_group(bolt)
+    if bolt.fulmen.effect != "strike" or not effect.timing.use_leader:
+        return
+    leader_frames = math.ceil(effect.timing.leader / effect.timing.speed * animation.fps(scene))
+    earliest = min(scene.frame_start + leader_frames, scene.frame_end)
+    if effect.frame < earliest:
+        bolt.fulmen.contact = earliest
 
 
 class FULMEN_OT_add(base.Adding):
@@ -117,7 +131,7 @@ class FULMEN_OT_add(base.Adding):
         else:
             kind = "arc" if is_trace else self.effect
         needs_selection = kind == "crawl" or is_trace
-        wants_selection = self.use_selection and kind not in SKY_EFFECTS
+        wants_selection = self.use_selection and kind != "cloud"
         selected = selected_scenery(context) if needs_selection or wants_selection else []
         placing.check_selection(kind, is_trace, selected)
         bolt = self._create(context, kind, selected)
@@ -126,6 +140,7 @@ class FULMEN_OT_add(base.Adding):
         try:
             if self.preset:
                 presets.use(bolt, self.preset)
+            _make_time_for_leader(bolt, context.scene)
             draft.grow(bolt, context, goes_to_flash=True)
         except EXPECTED as error:
             bolt.fulmen.problem = explain(error)
@@ -134,11 +149,15 @@ class FULMEN_OT_add(base.Adding):
 
     def _site(self, context: Context, selected: list[Object]) -> handles.Site:
         """The room for the effect: on top of the active object, or else at the 3D cursor."""
-        foot = placing.top_of(selected[-1]) if selected else context.scene.cursor.location.copy()
-        view = framing.view_showing(context, foot) if self.fit else None
-        if view:
-            return handles.Site(foot, framing.rise(view, foot), view.across())
-        return handles.Site(foot, self.height * _DEFAULT_RISE, across=Vector((1, 0, 0)))
+        target = selected[-1] if selected else None
+        height = self.height
+        if self.fit:
+            if site := placing.fitted_site(context, target):
+                return site
+            height = placing.unseen_height(target) or height
+        foot = placing.top_of(target) if target else context.scene.cursor.location.copy()
+        rise = height * _DEFAULT_RISE
+        return handles.Site(foot, rise, across=Vector((1, 0, 0)), sky=foot + rise)
 
     def _create(self, context: Context, kind: str, selected: list[Object]) -> Object:
         bolt = parts.create_bolt("Lightning", tidy.new_collection("Lightning", context))

@@ -1,7 +1,8 @@
 """Decides which panel shows each of an effect's settings, and in what order.
 
 Settings are named by their dotted paths, with spaces between them. A setting goes in the first place that names it,
-and a name that an effect does not have is skipped. A setting that is named nowhere goes in the More panel.
+and a name that an effect does not have is skipped. A setting that is named nowhere goes in the More panel. A
+setting is "idle" if it has no effect beside the others, and is then not shown.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ _MAIN = {
     "arc": "from to count brightness writhe writhe_speed forks width",
     "crawl": "on density length lifetime lift brightness width",
     "chain": "from targets order frame delay width",
-    "storm": "intensity interval range height bearing spread",
+    "storm": "ground intensity interval range height bearing spread",
     "cloud": "center size within rate brightness radius",
 }
 # With the `trace` generator, which lays the lightning along curves, these settings replace `from` and `to`.
@@ -23,6 +24,10 @@ _TRACE = "trace.curves trace.sprout"
 _REACHES = "growth.reach dla.reach fork.reach"
 # These settings have controls of their own, and are in no panel's list.
 _DRAWN_ELSEWHERE = ("enabled",)
+# A draft takes the set as standing still, so these settings are idle in it. They still apply to a bake.
+_ABOUT_MOTION = ("trail", "motion_blur", "pose_frame")
+# The table of the `field` generator. The table of each other one has its generator's name.
+_FIELD_TABLE = "growth"
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ SECTIONS = {
         "generator branches thickness brightness writhe "
         "growth.wander growth.wrinkle growth.branch_amount growth.branch_length "
         "growth.branch_angle growth.branch_bias growth.bushiness branch_brightness cloud_depth growth.streamers "
-        "growth.splits fork_length roll count rivalry steps",
+        "growth.splits fork_length roll count rivalry steps width_ramp brightness_ramp",
     ),
     "time": Section(
         "Time",
@@ -66,6 +71,21 @@ class Arrangement:
     more: dict[str, list[str]]
 
 
+def applicable(paths: list[str], generator: str, has_target: bool, idle: list[str]) -> list[str]:
+    """The settings that do something with this generator and these ends.
+
+    `idle` has the paths of the settings and the tables that the simulation last found to have no effect.
+    """
+    # Which generator's table applies is known at once, and the simulation's word on that may be out of date.
+    hidden = set(idle) - GENERATORS - {_FIELD_TABLE, *_ABOUT_MOTION}
+    if generator != "field":
+        hidden.add(_FIELD_TABLE)
+    if not has_target and "to" in paths:
+        # Lightning with no target comes down to the ground, unless one of these is given to end it in the air.
+        hidden -= set(_REACHES.split())
+    return [path for path in paths if path not in hidden and path.rpartition(".")[0] not in hidden]
+
+
 def _insert_after(paths: list[str], anchor: str, additions: list[str]) -> None:
     if anchor in paths:
         after_anchor = paths.index(anchor) + 1
@@ -73,7 +93,7 @@ def _insert_after(paths: list[str], anchor: str, additions: list[str]) -> None:
 
 
 def arrange(kind: str, generator: str, has_target: bool, paths: list[str]) -> Arrangement:
-    """Shares out the settings with these `paths`, which are all that the effect now uses."""
+    """Shares out the settings with these `paths`, which are all that apply to the effect now."""
     hidden = (*_DRAWN_ELSEWHERE, "from", "to") if generator == "trace" else _DRAWN_ELSEWHERE
     # A dict serves as a set that keeps its order.
     unplaced = dict.fromkeys(path for path in paths if path not in hidden)

@@ -165,7 +165,11 @@ class FULMEN_OT_remove_object(_OnList):
     bl_label = "Remove Object"
 
     def edit(self, context: Context, field: values.Field) -> None:
-        field.stored.remove(self.index)
+        try:
+            field.stored.remove(self.index)
+        except TypeError as cause:
+            # Blender refuses to remove a row that an override has from the linked file.
+            raise FulmenError("This row comes from the linked file. Clear its object instead") from cause
 
 
 class FULMEN_OT_add_frame(_OnList):
@@ -204,7 +208,10 @@ class FULMEN_OT_duplicate(base.OnBolt):
     bl_label = "Duplicate Lightning"
 
     def run(self, context: Context) -> None:
-        active.select(context, [tidy.duplicate(self.bolt(context))])
+        bolt = self.bolt(context)
+        if bolt.override_library:
+            raise FulmenError(f"{bolt.name} belongs to another file. For a copy, override its collection again")
+        active.select(context, [tidy.duplicate(bolt)])
 
 
 class FULMEN_OT_delete(base.OnBolt):

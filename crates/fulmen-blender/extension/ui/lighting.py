@@ -35,16 +35,17 @@ class FULMEN_OT_add_flash(base.OnBolt):
 
 
 class FULMEN_OT_update_look(base.OnBolt):
-    """Give the scene's lightning today's nodes and materials, which render much faster. Colors and sizes stay"""
+    """Give the scene's lightning today's nodes and materials, as new lightning has them. Colors and sizes stay"""
 
     bl_idname = "fulmen.update_look"
     bl_label = "Update Look"
 
     def run(self, context: Context) -> None:
-        old_bolts = [bolt for bolt in parts.bolts(context.scene) if parts.has_old_nodes(bolt)]
+        old_bolts = list(filter(upgrade.is_possible, parts.bolts(context.scene)))
         # The active bolt is included even with today's nodes, since this is also the panel's Add Glow button.
         for bolt in (self.bolt(context), *old_bolts):
             _ensure_glow(bolt, context)
+            upgrade.upgrade(bolt, context.scene)
 
 
 class FULMEN_OT_share_glow(base.OnBolt):

@@ -1,6 +1,6 @@
 """Draws lightning as bright lines in Solid and Wireframe views, where its tubes are grey and often too thin to see.
 
-It also marks each handle, an empty that the artist drags to place an effect, with a ring and a word in every view. The
+It also labels each handle, an empty that the artist drags to place an effect, with a word in every view. The
 "bolt" is an effect's main object, whose evaluated mesh is the tubes. The light of a point is its `energy` (its share of
 the current) times its `life` (its brightness on this frame). A "draft" is one frame that is grown on demand. While a
 draft is dark, a faint "outline" of the whole lightning is drawn.
@@ -21,7 +21,7 @@ from ..common.data import Array, column
 from ..live import draft
 from ..nodes.lightning import VERTICES_PER_GLOW
 from ..rig import handles, parts
-from . import pen
+from . import gizmos, pen
 
 # A line's colour goes from `_FAINT_COLOUR` to `_BRIGHT_COLOUR` with the square root of its light. Its alpha goes from
 # `_MIN_ALPHA` to 1 with the fourth root.
@@ -42,10 +42,7 @@ _RING_LIGHT_SHARE = 0.03
 # Lines are moved towards the eye by this share of their distance, to lie in front of their own tubes.
 _DEPTH_BIAS = 0.01
 
-_HANDLE_COLOUR = (0.3, 0.9, 0.75, 0.9)
-_HANDLE_RADIUS_PIXELS = 8
-_HANDLE_WIDTH_PIXELS = 2.0
-_HANDLE_LABEL_HEIGHT_IN_RADII = 1.7
+_HANDLE_LABEL_HEIGHT_PIXELS = 15
 _CIRCLE_SEGMENTS = 32
 
 
@@ -188,22 +185,18 @@ def _draw_lightning() -> None:
     gpu.state.depth_test_set("NONE")
 
 
-def _draw_handles() -> None:
-    """Marks each handle, since an empty's black wire and name are lost among the branches."""
+def _draw_labels() -> None:
+    """Labels each handle, since an empty's own black name is lost among the branches."""
     context = bpy.context
     if not context.space_data.overlay.show_overlays:
         return
-    radius = _HANDLE_RADIUS_PIXELS * context.preferences.system.ui_scale
-    for obj in context.visible_objects:
-        if obj.type != "EMPTY" or handles.ROLE not in obj:
-            continue
-        pixel = location_3d_to_region_2d(context.region, context.region_data, obj.matrix_world.translation)
-        if pixel is None:
-            continue
-        ring = _CIRCLE[..., :2] * radius + np.array(pixel)
-        pen.stroke(pen.segments(ring, _HANDLE_COLOUR), _HANDLE_WIDTH_PIXELS)
-        label_y = pixel.y + _HANDLE_LABEL_HEIGHT_IN_RADII * radius
-        pen.text(obj[handles.ROLE], pixel.x, label_y, is_centred=True, colour=_HANDLE_COLOUR)
+    height = _HANDLE_LABEL_HEIGHT_PIXELS * context.preferences.system.ui_scale
+    for handle in gizmos.visible_handles(context):
+        pixel = location_3d_to_region_2d(context.region, context.region_data, handle.matrix_world.translation)
+        # A handle from an earlier release shows its own name, and needs no second label.
+        if pixel is not None and not handle.show_name:
+            colour = (*gizmos.HANDLE_COLOUR, 1.0)
+            pen.text(handle[handles.ROLE], pixel.x, pixel.y + height, is_centred=True, colour=colour)
 
 
 @persistent
@@ -231,7 +224,7 @@ HANDLERS = [
 
 def register() -> None:
     _draw_handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw_lightning, (), "WINDOW", "POST_VIEW"))
-    _draw_handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw_handles, (), "WINDOW", "POST_PIXEL"))
+    _draw_handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw_labels, (), "WINDOW", "POST_PIXEL"))
 
 
 def unregister() -> None:

@@ -12,10 +12,10 @@ from bpy.types import Context, Object, UILayout
 from ..common import paths
 from ..live import record
 from ..live.bake import Bake
-from ..nodes import materials
-from ..rig import active, cache, cache_contents, glows, parts
-from ..settings import labels, values
-from . import arrangement, picking, widgets
+from ..nodes import materials, shaders
+from ..rig import active, cache, colours, glows, parts, upgrade
+from ..settings import facts, labels, values
+from . import arrangement, messages, picking, ramps, widgets
 from .menus import ICONS
 
 # By the name of a layer of light: the input of the bolt's modifier that sets its size.
@@ -26,7 +26,11 @@ def _arrangement(bolt: Object) -> arrangement.Arrangement:
     effect = values.effect_group(bolt)
     generator = getattr(effect, "generator", "")
     has_target = getattr(effect, "target", None) is not None
-    return arrangement.arrange(bolt.fulmen.effect, generator, has_target, list(values.by_path(bolt)))
+    # The list of idle settings is as old as the last draft that worked. Without one, no control may be out of reach.
+    is_list_current = bolt.fulmen.live and not bolt.fulmen.problem
+    idle = facts.of(bolt).idle if is_list_current else []
+    shown = arrangement.applicable(list(values.by_path(bolt)), generator, has_target, idle)
+    return arrangement.arrange(bolt.fulmen.effect, generator, has_target, shown)
 
 
 def _draw_settings(layout: UILayout, bolt: Object, setting_paths: list[str]) -> None:
@@ -35,17 +39,13 @@ def _draw_settings(layout: UILayout, bolt: Object, setting_paths: list[str]) -> 
     column.active = values.effect_group(bolt).enabled
     fields = values.by_path(bolt)
     for path in setting_paths:
-        if path == "frame":
+        if path == "frame" and widgets.has_views(fields[path]):
             # The `contact` property sets `frame`, and moves the frames of the later strokes along with it.
             column.prop(bolt.fulmen, "contact")
         else:
             widgets.control(column, fields[path])
         if path == "guide":
             column.operator("fulmen.draw_guide", icon="GREASEPENCIL")
-
-
-def _shows_draft(bolt: Object) -> bool:
-    return parts.is_made(bolt) and not parts.shows_cache(bolt)
 
 
 class FULMEN_UL_effects(bpy.types.UIList):
@@ -105,6 +105,8 @@ class FULMEN_PT_lightning(_Panel):
         if bolt is None:
             layout.menu("FULMEN_MT_add", text="Add Lightning", icon="ADD")
             layout.operator("fulmen.import_cache", icon="IMPORT")
+            for message in messages.about_guests(context):
+                widgets.notice(layout, context, message.text)
             return
         row = layout.row()
         row.template_list("FULMEN_UL_effects", "", context.scene, "objects", context.scene, "fulmen_index", rows=2)
@@ -113,17 +115,13 @@ class FULMEN_PT_lightning(_Panel):
         buttons.operator("fulmen.delete", text="", icon="REMOVE")
         buttons.operator("fulmen.duplicate", text="", icon="DUPLICATE")
 
+        # Each of these keeps its height whatever it shows, so that the controls below stay under the mouse.
         if bake := Bake.running.get(bolt.session_uid):
             layout.progress(factor=bake.progress, text=f"Baking {bake.progress:.0%}. Esc cancels")
         elif parts.is_made(bolt):
             self._draw_bake_buttons(layout, bolt)
-            self._draw_notices(layout, context, bolt)
-        cache_file = cache.file_of(bolt)
-        if cache_file and not _shows_draft(bolt):
-            self._draw_cache(layout, context, bolt, cache_file)
-        if parts.has_old_nodes(bolt):
-            widgets.notice(layout, context, "It has the look of an earlier release, which renders slowly", "INFO")
-            layout.operator("fulmen.update_look", icon="FILE_REFRESH")
+        self._draw_cache(layout.row(align=True), bolt)
+        messages.draw_box(layout, context, bolt)
 
     def _draw_bake_buttons(self, layout: UILayout, bolt: Object) -> None:
         row = layout.row(align=True)
@@ -134,32 +132,14 @@ class FULMEN_PT_lightning(_Panel):
         row.prop(bolt.fulmen, "bakes_volume", text="", icon="VOLUME_DATA")
         row.operator("fulmen.next_flash", text="", icon="NEXT_KEYFRAME")
 
-    def _draw_notices(self, layout: UILayout, context: Context, bolt: Object) -> None:
-        if bolt.fulmen.problem:
-            widgets.notice(layout, context, bolt.fulmen.problem)
-        if staleness := record.staleness(bolt, context.scene):
-            widgets.notice(layout, context, f"{staleness}. This is a draft" if _shows_draft(bolt) else staleness)
-        renders_every_frame = bolt.fulmen.live and context.scene.render.use_lock_interface
-        # The nodes of release 0.1.0 show their one draft on every frame.
-        if _shows_draft(bolt) and not renders_every_frame and not parts.has_old_nodes(bolt):
-            message = "This draft renders on one frame. The others need Live and Lock Interface"
-            widgets.notice(layout, context, message, "INFO")
-            layout.prop(context.scene.render, "use_lock_interface")
-
-    def _draw_cache(self, layout: UILayout, context: Context, bolt: Object, cache_file: bpy.types.CacheFile) -> None:
-        path = paths.absolute(cache_file)
-        row = layout.row(align=True)
-        row.label(text=path.name, translate=False)
+    def _draw_cache(self, row: UILayout, bolt: Object) -> None:
+        cache_file = cache.file_of(bolt)
+        row.enabled = cache_file is not None and not messages.shows_draft(bolt)
+        row.label(text=paths.absolute(cache_file).name if cache_file else "Not baked yet", translate=False)
         row.operator("fulmen.reload", text="", icon="FILE_REFRESH")
         row.operator("fulmen.replace_cache", text="", icon="FILEBROWSER")
         if parts.is_made(bolt):
             row.operator("fulmen.clear_versions", text="", icon="TRASH")
-        if not cache_contents.has_alembic():
-            widgets.notice(layout, context, cache_contents.NO_ALEMBIC)
-        elif not path.exists():
-            widgets.notice(layout, context, f"The cache is missing: {cache_file.filepath}")
-        if warning := cache.frame_rate_warning(cache_file, context.scene):
-            widgets.notice(layout, context, warning)
 
 
 class FULMEN_PT_effect(_Panel):
@@ -203,7 +183,11 @@ class _SectionPanel(_Panel):
         return parts.is_made(bolt) and bool(_arrangement(bolt).sections[cls.section])
 
     def draw_bolt(self, layout: UILayout, context: Context, bolt: Object) -> None:
-        _draw_settings(layout, bolt, _arrangement(bolt).sections[self.section])
+        setting_paths = _arrangement(bolt).sections[self.section]
+        _draw_settings(layout, bolt, [path for path in setting_paths if path not in ramps.RAMPS])
+        for path in setting_paths:
+            if path in ramps.RAMPS and (body := widgets.subpanel(self.layout, path, labels.label(path))):
+                ramps.draw(body, values.by_path(bolt)[path])
 
 
 _SECTION_PANELS = [
@@ -246,7 +230,12 @@ class FULMEN_PT_look(_Panel):
         glow = glows.glow_of(bolt)
         # A shared glow takes its colours from the bolt that it is a child of.
         glow_owner = glow.parent if glow and glow.parent else bolt
-        for layer_name in materials.LAYERS:
+        if upgrade.is_possible(bolt):
+            layout.operator("fulmen.update_look", icon="FILE_REFRESH")
+        if colours.can_recolour(bolt):
+            widgets.labelled(layout, "Color").prop(bolt.fulmen, "color", text="")
+            layout.separator()
+        for layer_name in shaders.LAYERS:
             self._draw_layer(layout, bolt, layer_name, material_owner=bolt if layer_name == "Core" else glow_owner)
         self._draw_flash(layout, bolt)
         layout.separator()
@@ -290,5 +279,12 @@ class FULMEN_PT_look(_Panel):
                 column.prop(flash, f'["{name}"]', text=name)
 
 
-PANELS = [FULMEN_PT_lightning, FULMEN_PT_effect, *_SECTION_PANELS, FULMEN_PT_look, FULMEN_PT_more]
+PANELS = [
+    FULMEN_PT_lightning,
+    FULMEN_PT_effect,
+    *_SECTION_PANELS,
+    FULMEN_PT_look,
+    FULMEN_PT_more,
+    messages.FULMEN_PT_messages,
+]
 CLASSES = [FULMEN_UL_effects, *PANELS]

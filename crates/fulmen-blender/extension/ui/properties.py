@@ -14,10 +14,11 @@ from bpy.types import Context, PropertyGroup
 
 from ..authoring import presets, switching
 from ..common.errors import EXPECTED, explain
+from ..rig import colours
 from ..settings import facts, values
 from ..settings.schema import EFFECTS, PRESETS
 from . import setting_properties
-from .setting_properties import FRAME_LISTS, enum_items, on_edit
+from .setting_properties import FRAME_LISTS, OVERRIDABLE, enum_items, on_edit
 
 
 def _on_effect(settings: PropertyGroup, context: Context) -> None:
@@ -72,12 +73,19 @@ def _controls() -> dict[str, Any]:
             default="strike",
             options=set(),
             update=_on_effect,
+            **OVERRIDABLE,
         ),
         "preset": props.EnumProperty(
-            name="Preset", items=preset_items, default="default", options=set(), update=_on_preset
+            name="Preset", items=preset_items, default="default", options=set(), update=_on_preset, **OVERRIDABLE
         ),
         "seed": props.IntProperty(
-            name="Seed", description="Picks the shape and timing", default=1, min=0, options=set(), update=on_edit
+            name="Seed",
+            description="Picks the shape and timing",
+            default=1,
+            min=0,
+            options=set(),
+            update=on_edit,
+            **OVERRIDABLE,
         ),
         "contact": props.IntProperty(
             name="Contact Frame",
@@ -86,44 +94,58 @@ def _controls() -> dict[str, Any]:
             set=_set_contact,
             options={"SKIP_SAVE"},
         ),
+        "color": props.FloatVectorProperty(
+            name="Color",
+            description="One color for the channels, their glow and their light",
+            subtype="COLOR",
+            min=0,
+            soft_max=1,
+            get=lambda settings: colours.light_colour(settings.id_data),
+            set=lambda settings, colour: colours.recolour(settings.id_data, colour),
+            options={"SKIP_SAVE"},
+        ),
         "live": props.BoolProperty(
             name="Live",
             description="Grow a draft whenever a handle, a setting or the frame changes. Turn it off to lock a bake",
             default=True,
             options=set(),
             update=on_edit,
+            **OVERRIDABLE,
         ),
         "bakes_volume": props.BoolProperty(
             name="Bake Volume",
             description="Bake the light as a volume too: what a cloud scatters, or else the glow round the channels",
             options=set(),
+            **OVERRIDABLE,
         ),
     }
 
 
 def _state() -> dict[str, Any]:
     """The properties that the extension keeps for itself."""
-    hidden = {"HIDDEN"}
+    hidden = {"options": {"HIDDEN"}} | OVERRIDABLE
     return {
         # The version of the settings' meanings; see `migration.SETTINGS_VERSION`.
-        "version": props.IntProperty(options=hidden),
+        "version": props.IntProperty(**hidden),
         # The kind of effect before the last change, whose values are carried over.
-        "last_effect": props.EnumProperty(items=_kind_items(), default="strike", options=hidden),
+        "last_effect": props.EnumProperty(items=_kind_items(), default="strike", **hidden),
         # The name that the panel shows for the last preset, which may be a file.
-        "preset_label": props.StringProperty(options=hidden),
+        "preset_label": props.StringProperty(**hidden),
         # The empty that moves the whole effect. It is the parent of the empties at the effect's ends.
-        "root": props.PointerProperty(type=bpy.types.Object, options=hidden),
+        "root": props.PointerProperty(type=bpy.types.Object, **hidden),
         # The effect's name in its scene file. The name seeds the shape too, so it must outlast a renaming of the
         # object.
         # It is empty on a bolt that was imported.
-        "effect_name": props.StringProperty(options=hidden),
+        "effect_name": props.StringProperty(**hidden),
+        # The `look` table of the last preset as JSON, from which the simulation colours the points.
+        "look": props.StringProperty(**hidden),
         # Why the last draft failed.
-        "problem": props.StringProperty(options=hidden),
+        "problem": props.StringProperty(**hidden),
         # A `facts.Facts` as JSON.
-        "facts": props.StringProperty(options=hidden),
+        "facts": props.StringProperty(**hidden),
         # A `record.Record` of the last bake as JSON, and the `record.Change` since then.
-        "baked": props.StringProperty(options=hidden),
-        "stale": props.StringProperty(options=hidden),
+        "baked": props.StringProperty(**hidden),
+        "stale": props.StringProperty(**hidden),
     }
 
 
@@ -132,9 +154,9 @@ def register() -> None:
     object_row = setting_properties.register_object_row()
     for kind, table in EFFECTS.items():
         group = setting_properties.register_table(f"Fulmen_{kind}", table, object_row)
-        properties[kind] = props.PointerProperty(type=group)
+        properties[kind] = props.PointerProperty(type=group, **OVERRIDABLE)
     settings_group = setting_properties.register_group("FulmenSettings", properties)
-    bpy.types.Object.fulmen = props.PointerProperty(type=settings_group)
+    bpy.types.Object.fulmen = props.PointerProperty(type=settings_group, **OVERRIDABLE)
 
 
 def unregister() -> None:

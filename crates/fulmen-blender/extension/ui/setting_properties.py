@@ -38,6 +38,12 @@ _MAX_SLIDER_RANGE = 4
 # The choices whose labels are not just their names in title case.
 _ABBREVIATED_CHOICES = ("dla", "lsystem")
 
+# The argument that lets a file which links a bolt override a property. The properties that store nothing do not get it,
+# since Blender would set them again as it opens that file.
+OVERRIDABLE = {"override": {"LIBRARY_OVERRIDABLE"}}
+# Rows can be added to an overridden list too. They have no names, so Blender must tell them apart by their places.
+_OVERRIDABLE_LIST = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION", "NO_PROPERTY_NAME"}}
+
 UpdateCallback = Callable[[PropertyGroup, Context], None]
 # The keyword arguments of one of Blender's property functions.
 Arguments = dict[str, Any]
@@ -98,7 +104,7 @@ def _can_be_line(_: PropertyGroup, obj: Object) -> bool:
 
 def register_object_row() -> type:
     """The property group of one row in a list of objects."""
-    pointer = props.PointerProperty(type=Object, name="Object", poll=_can_be_scenery, update=on_edit)
+    pointer = props.PointerProperty(type=Object, name="Object", poll=_can_be_scenery, update=on_edit, **OVERRIDABLE)
     return register_group("FulmenSlot", {"object": pointer})
 
 
@@ -160,7 +166,9 @@ def _checkbox_property(setting: Setting) -> Any:
         on_edit(group, context)
 
     description = f"Set it yourself. {setting.tooltip}"
-    return props.BoolProperty(name=setting.label, description=description, options=set(), update=on_toggle)
+    return props.BoolProperty(
+        name=setting.label, description=description, options=set(), update=on_toggle, **OVERRIDABLE
+    )
 
 
 def _automatic_view(setting: Setting, arguments: Arguments) -> Any:
@@ -222,14 +230,14 @@ def register_table(group_name: str, table: Setting, object_row: type) -> type:
         arguments = {"name": setting.label, "description": setting.tooltip, "options": options}
         if setting.form is Form.TABLE:
             inner_group = register_table(f"{group_name}_{setting.name}", setting, object_row)
-            stored = props.PointerProperty(type=inner_group, **arguments)
+            stored = props.PointerProperty(type=inner_group, **arguments, **OVERRIDABLE)
         elif setting.is_object_list:
-            stored = props.CollectionProperty(type=object_row, **arguments)
+            stored = props.CollectionProperty(type=object_row, **arguments, **_OVERRIDABLE_LIST)
         elif setting.names_objects:
-            stored = _object_property(setting, arguments)
+            stored = _object_property(setting, arguments | OVERRIDABLE)
         else:
             update = _ticking(setting.checkbox) if setting.checkbox else on_edit
-            stored = _value_property(setting, arguments | {"update": update})
+            stored = _value_property(setting, arguments | OVERRIDABLE | {"update": update})
         properties[setting.property_name] = stored
         properties |= _views(setting, arguments)
         if setting.checkbox:

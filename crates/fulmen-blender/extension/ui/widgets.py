@@ -29,12 +29,16 @@ _PAIR_LABELS = {
 }
 
 
-def notice(layout: UILayout, context: Context, text: str, icon: str = "ERROR") -> None:
-    """A box with a message, wrapped to the sidebar's width."""
+def wrapped(text: str, context: Context) -> list[str]:
+    """The lines of a message, wrapped to the sidebar's width."""
     width_pixels = context.region.width / context.preferences.system.ui_scale
-    line_letters = max(int(width_pixels / _PIXELS_PER_LETTER) - _MARGIN_LETTERS, _MIN_LINE_LETTERS)
+    return textwrap.wrap(text, max(int(width_pixels / _PIXELS_PER_LETTER) - _MARGIN_LETTERS, _MIN_LINE_LETTERS))
+
+
+def notice(layout: UILayout, context: Context, text: str, icon: str = "ERROR") -> None:
+    """A box with a whole message."""
     column = layout.box().column(align=True)
-    for index, line in enumerate(textwrap.wrap(text, line_letters)):
+    for index, line in enumerate(wrapped(text, context)):
         column.label(text=line, icon=icon if index == 0 else "BLANK1")
 
 
@@ -59,6 +63,11 @@ def socket_value(layout: UILayout, socket: bpy.types.NodeSocket, text: str) -> N
     """Draws the value of a node's input, unless the artist has linked something to it."""
     if not socket.is_linked:
         layout.prop(socket, "default_value", text=text)
+
+
+def has_views(field: Field) -> bool:
+    """Whether the properties that show a setting in a handier form can be edited. On an override they cannot."""
+    return not field.group.id_data.override_library
 
 
 def _remove_button(row: UILayout, operator_name: str, field: Field, index: int) -> None:
@@ -108,7 +117,7 @@ def _value(layout: UILayout, field: Field, property_name: str) -> None:
         part_labels = ["X", "Y", "Z"] if setting.size == 3 else _PAIR_LABELS.get(setting.name, [""] * setting.size)
         for index, part_label in enumerate(part_labels):
             column.prop(field.group, property_name, index=index, text=part_label)
-    elif setting.unit is Unit.DEGREES and setting.form is Form.NUMBER and not setting.checkbox:
+    elif setting.unit is Unit.DEGREES and setting.form is Form.NUMBER and not setting.checkbox and has_views(field):
         layout.prop(field.group, f"{setting.name}_angle", text=setting.label)
     elif setting.form in (Form.INTEGER, Form.NUMBER, Form.BOOLEAN):
         layout.prop(field.group, property_name, text=setting.label)
@@ -141,7 +150,7 @@ def _optional_value(layout: UILayout, field: Field) -> None:
 def control(layout: UILayout, field: Field) -> None:
     """Draws whichever control suits a setting."""
     setting = field.setting
-    frames = field.integers() if setting.path in FRAME_LISTS else None
+    frames = field.integers() if setting.path in FRAME_LISTS and has_views(field) else None
     if setting.is_object_list:
         _object_list(layout, field)
     elif frames is not None and len(frames) <= MAX_FRAME_FIELDS:

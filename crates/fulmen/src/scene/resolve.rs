@@ -32,6 +32,8 @@ pub(crate) struct Resolved {
     pub(crate) top: WrittenSettings,
     /// Each warning names something that the user wrote and that has no effect.
     pub(crate) warnings: Vec<String>,
+    /// The settings that have no effect, whether or not they were written. It is filled in once the objects are loaded.
+    pub(crate) idle: Vec<settings::IdleSetting>,
     /// The settings that were written for each effect, by the effect's name.
     effects: BTreeMap<String, WrittenSettings>,
     /// Whether the scene writes out every setting, as one that is printed from a baked file does.
@@ -61,6 +63,7 @@ impl Resolved {
             files: Vec::from_iter(file.map(Path::to_owned)),
             top: WrittenSettings::new(None, &root.location),
             warnings,
+            idle: Vec::new(),
             effects: BTreeMap::new(),
             is_written_out,
         };
@@ -119,7 +122,8 @@ impl Resolved {
         let mut resets = Vec::new();
         let mut warnings = Vec::new();
         let mut handled = BTreeSet::new();
-        for idle in settings::idle_settings(&self.settings, objects) {
+        self.idle = settings::idle_settings(&self.settings, objects);
+        for idle in &self.idle {
             for (path, setting) in self.written_for(idle.effect.as_deref()).settings_at(&idle.path) {
                 if !handled.insert((idle.effect.clone(), path)) {
                     continue;

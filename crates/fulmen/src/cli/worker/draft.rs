@@ -52,7 +52,8 @@ fn encode_layer(layer: &Layer, bytes: &mut Vec<u8>) -> Value {
 /// - `flashes`: the frames to mark on the timeline;
 /// - `frame`: one that shows the effect well, or `current_frame` if the shot has no flash;
 /// - `layers`: that frame, as [`encode`] describes it;
-/// - `automatic`: what each optional setting comes to when it is left out, by its dotted path.
+/// - `automatic`: what each optional setting comes to when it is left out, by its dotted path;
+/// - `idle`: the dotted paths of the effect's settings and tables that have no effect beside the others.
 pub(super) fn survey(shot: &Shot, current_frame: i32, bytes: &mut Vec<u8>) -> Result<Value> {
     let frame = best_flash(shot)?.unwrap_or(current_frame);
     let shown = shot.frame(Some(frame))?;
@@ -67,7 +68,10 @@ pub(super) fn survey(shot: &Shot, current_frame: i32, bytes: &mut Vec<u8>) -> Re
         }
     }
     let layers = encode(&shown, bytes);
-    Ok(json!({ "flashes": marked_frames(shot), "frame": frame, "layers": layers, "automatic": automatic }))
+    let idle_in_effect = shot.scene.idle.iter().filter(|setting| setting.effect.is_some());
+    let idle = BTreeSet::from_iter(idle_in_effect.map(|setting| &setting.path));
+    let flashes = marked_frames(shot);
+    Ok(json!({ "flashes": flashes, "frame": frame, "layers": layers, "automatic": automatic, "idle": idle }))
 }
 
 /// A quantile of the widths along the main channels. The width follows from the gap that a bolt grew across, so an
