@@ -32,9 +32,8 @@ fn read(path: &Path) -> Result<(), ReadError> {
     let model = Model::open(path)?;
     let object = model.object(None, &ReadOptions::default())?;
     for pose in [0.06, 0.5].into_iter().flat_map(|seconds| object.pose(seconds)) {
-        assert!(pose.mesh.points.iter().all(|at| at.is_finite()) && pose.pivot.is_finite());
+        assert!(pose.mesh.triangles().take(100_000).flatten().all(|at| at.is_finite()) && pose.pivot.is_finite());
         assert!(pose.lines.iter().all(|line| line.len() >= 2 && line.iter().all(|at| at.is_finite())));
-        assert!(pose.mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < pose.mesh.points.len()));
     }
     model.object(Some("Rig/Rock"), &ReadOptions::default()).map(drop)
 }

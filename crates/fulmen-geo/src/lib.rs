@@ -3,7 +3,7 @@
 //! - Lightning is [`Curves`]: polylines with a value of each [`Attribute`] on every point or curve. A [`Frame`] holds
 //!   the curves of all the lightning in a scene at one time, and [`Tubes`] turns curves into a mesh.
 //! - The objects that lightning strikes or avoids are [`SceneObject`]s. A [`Pose`] is an object's geometry at one time,
-//!   and a [`Collider`] answers distance and crossing queries on a pose.
+//!   and a [`Collider`] answers distance and crossing queries on a pose. A pose's [`Mesh`] places shared [`Shape`]s.
 //!
 //! World space is Z-up and right-handed, as in Blender. Long lists of points are stored as `f32` offsets from an `f64`
 //! origin, so that they stay precise far from the world's origin.
@@ -14,13 +14,10 @@
 //! use std::sync::Arc;
 //!
 //! use fulmen_geo::{Collider, Curves, Mesh, Pose, Tubes};
-//! use glam::{DVec3, Vec3};
+//! use glam::DVec3;
 //!
-//! let floor = Mesh {
-//!     points: vec![Vec3::new(-9.0, -9.0, 0.0), Vec3::new(9.0, -9.0, 0.0), Vec3::new(0.0, 9.0, 0.0)],
-//!     triangles: vec![[0, 1, 2]],
-//!     ..Mesh::default()
-//! };
+//! let corners = [DVec3::new(-9.0, -9.0, 0.0), DVec3::new(9.0, -9.0, 0.0), DVec3::new(0.0, 9.0, 0.0)];
+//! let floor = Mesh::new(&corners, vec![[0, 1, 2]]);
 //! let collider = Collider::new(Arc::new(Pose { mesh: floor, ..Pose::default() }));
 //!
 //! let start = DVec3::new(0.0, 0.0, 3.0);
@@ -41,6 +38,7 @@
 //! assert_eq!(tubes.quads.len(), 6);
 //! ```
 
+mod area;
 mod attribute;
 mod bvh;
 mod camera;
@@ -58,9 +56,11 @@ mod mark;
 mod mask;
 mod mesh;
 mod object;
+mod part;
 mod pose;
 mod primitive;
 mod primvar;
+mod shape;
 mod space;
 mod surface;
 mod triangle;
@@ -68,7 +68,7 @@ mod tubes;
 mod volume;
 
 pub use attribute::{Attribute, AttributeScope, Column, ColumnMut, Curves};
-pub use bvh::SharedTree;
+pub use bvh::{BoxTree, SharedTree};
 pub use camera::{Camera, Fit, Lens, Projection};
 pub use collider::Collider;
 pub use colours::Colours;
@@ -79,11 +79,13 @@ pub use frame::{Burn, Event, EventKind, Frame, Layer, Light};
 pub use instructions::INSTRUCTIONS;
 pub use mark::{Mark, MarkElement, MarkId};
 pub use mask::{COLOR, Mask};
-pub use mesh::{Mesh, MeshPart};
+pub use mesh::Mesh;
 pub use object::SceneObject;
+pub use part::MeshPart;
 pub use pose::{Omission, Pose, Primitive};
 pub use primitive::nearest_on_segment;
-pub use primvar::{Painted, Primvar};
+pub use primvar::Primvar;
+pub use shape::Shape;
 pub use space::{Up, origin_near};
 pub use surface::{Anchor, SurfacePoint};
 pub use tubes::Tubes;

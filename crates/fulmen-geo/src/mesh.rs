@@ -1,128 +1,237 @@
-//! This module holds the triangles of an object at one time, which is called a *pose*.
+//! This module holds the faces of an object at one time, which is called a *pose*.
 //!
-//! An object may consist of many *shapes*, such as the meshes in a model file. They are gathered into one [`Mesh`] in
-//! world space. The mesh records which triangles came from which shape, so that a place on a shape can be found again
-//! in another pose, even if other shapes have changed.
+//! A [`Mesh`] is a list of *parts*, each of which places a shared shape in the world. The parts come in *groups*. A
+//! group has a search tree over its parts' boxes, as an instance hierarchy has in Embree and pbrt. Meshes share their
+//! groups. So a reader puts all that stands still into one group, and one moving prop then costs the same in a city as
+//! it does alone.
 
-use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DVec3, Vec3};
-use rustc_hash::FxHasher;
+use glam::{DAffine3, DVec3};
+use rustc_hash::FxHashMap;
 
-/// Triangles that wind anticlockwise when seen from outside. The surface may be open, doubled or self-intersecting.
-#[derive(Clone, Debug, Default, PartialEq)]
+use crate::area::{pick, point_in_triangle, running_totals};
+use crate::bvh::{BestFace, BoxTree, FoundFace, Query, SharedTree};
+use crate::{Anchor, MeshPart, SurfacePoint};
+
+/// A group with more parts than this has loose bounds. Tight bounds need every point of every turned part, and among so
+/// many parts the difference is small beside the whole.
+const MAX_PARTS_FOR_TIGHT_BOUNDS: usize = 4096;
+
+/// The faces of an object, as parts. Cloning a mesh copies none of them.
+#[derive(Clone, Debug, Default)]
 pub struct Mesh {
-    /// The world position that `points` are relative to.
-    pub origin: DVec3,
-    /// The position of each point, relative to `origin`. All are finite.
-    pub points: Vec<Vec3>,
-    /// The corners of each triangle, as indices into `points`.
-    pub triangles: Vec<[u32; 3]>,
-    /// The shapes that the mesh was gathered from, in the order of their triangles. If the list is empty, the whole
-    /// mesh counts as one shape.
-    pub parts: Vec<MeshPart>,
+    /// No group is empty.
+    groups: Vec<Arc<PartGroup>>,
 }
 
-/// One shape of a [`Mesh`]. From pose to pose, each shape may move, change its topology or vanish by itself.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MeshPart {
-    /// A number that identifies the shape in every pose of its object.
-    pub id: u64,
-    /// The transform from the shape's own space to world space.
-    pub transform: DAffine3,
-    /// The range of the shape's triangles in the mesh.
-    pub triangles: Range<u32>,
-    /// A digest of the indices in the shape's triangles. If it is equal in two poses, the shape has the same triangles
-    /// in the same order in both.
-    pub topology: u64,
-    /// Whether the shape is one instance of a point instancer. A new instance in its place is then another shape, and
-    /// never this one under a new name.
-    pub is_instance: bool,
+/// Some parts, with what has been worked out about them. Each of those things is worked out when it is first needed.
+#[derive(Debug)]
+struct PartGroup {
+    parts: Vec<MeshPart>,
+    bounds: OnceLock<[DVec3; 2]>,
+    tree: OnceLock<BoxTree>,
+    /// The running total of the parts' areas.
+    area_totals: OnceLock<Vec<f64>>,
+    /// The index of each part in the group, by its id.
+    indices: OnceLock<FxHashMap<u64, u32>>,
+}
+
+/// Makes a mesh of one group. Parts with no triangles are left out.
+impl From<Vec<MeshPart>> for Mesh {
+    fn from(mut parts: Vec<MeshPart>) -> Self {
+        parts.retain(|part| part.triangle_count() > 0);
+        if parts.is_empty() {
+            return Self::default();
+        }
+        let group = PartGroup {
+            parts,
+            bounds: OnceLock::new(),
+            tree: OnceLock::new(),
+            area_totals: OnceLock::new(),
+            indices: OnceLock::new(),
+        };
+        Self { groups: vec![Arc::new(group)] }
+    }
+}
+
+impl FromIterator<MeshPart> for Mesh {
+    fn from_iter<I: IntoIterator<Item = MeshPart>>(parts: I) -> Self {
+        Vec::from_iter(parts).into()
+    }
 }
 
 impl Mesh {
-    /// Adds a shape whose `points` are in its own space. No other shape may have its `id`.
-    pub fn push_part(&mut self, id: u64, transform: DAffine3, points: &[DVec3], triangles: &[[u32; 3]]) {
-        let first_point = self.points.len() as u32;
-        let first_triangle = self.triangles.len() as u32;
-        self.points.extend(points.iter().map(|&point| (transform.transform_point3(point) - self.origin).as_vec3()));
-
-        // A transform that mirrors would turn the faces inside out, so two corners are swapped to undo that.
-        let is_mirrored = transform.matrix3.determinant() < 0.0;
-        let corner_order = if is_mirrored { [0, 2, 1] } else { [0, 1, 2] };
-        self.triangles.extend(triangles.iter().map(|corners| {
-            [first_point + corners[0], first_point + corners[corner_order[1]], first_point + corners[corner_order[2]]]
-        }));
-
-        if !triangles.is_empty() {
-            let mut hasher = FxHasher::default();
-            corner_order.hash(&mut hasher);
-            triangles.as_flattened().hash(&mut hasher);
-            let triangle_range = first_triangle..self.triangles.len() as u32;
-            self.parts.push(MeshPart {
-                id,
-                transform,
-                triangles: triangle_range,
-                topology: hasher.finish(),
-                is_instance: false,
-            });
-        }
+    /// Makes a mesh of one part, whose `points` are in world space.
+    pub fn new(points: &[DVec3], triangles: Vec<[u32; 3]>) -> Self {
+        vec![MeshPart::of_triangles(0, DAffine3::IDENTITY, points, triangles)].into()
     }
 
-    /// Adds one instance of a point instancer, in the same way as [`Mesh::push_part`].
-    pub fn push_instance(&mut self, id: u64, transform: DAffine3, points: &[DVec3], triangles: &[[u32; 3]]) {
-        let index = self.parts.len();
-        self.push_part(id, transform, points, triangles);
-        if let Some(part) = self.parts.get_mut(index) {
-            part.is_instance = true;
-        }
+    /// Returns a mesh with this one's parts, followed by another's. It shares the search trees of both.
+    #[must_use]
+    pub fn joined(&self, other: &Self) -> Self {
+        Self { groups: [&self.groups[..], &other.groups[..]].concat() }
     }
 
-    /// Returns the shape that the triangle with this index belongs to.
-    pub(crate) fn part_at(&self, triangle: u32) -> Option<MeshPart> {
-        if self.parts.is_empty() {
-            return self.whole_mesh_as_part();
-        }
-        let index = self.parts.partition_point(|part| part.triangles.end <= triangle);
-        self.parts.get(index).cloned()
+    /// Returns whether the mesh has no triangles.
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
     }
 
-    /// Returns this pose's version of `part`, which is a shape of the `other` pose, if this pose has that shape.
-    pub(crate) fn part_matching(&self, other: &Self, part: &MeshPart) -> Option<MeshPart> {
-        if self.parts.is_empty() {
-            return self.whole_mesh_as_part();
-        }
-        // The shape is most likely to be at the same index, so looking there first saves a search through many shapes.
-        let index = other.parts.partition_point(|earlier| earlier.triangles.end <= part.triangles.start);
-        let at_same_index = self.parts.get(index);
-        if let Some(same) = at_same_index.into_iter().chain(&self.parts).find(|candidate| candidate.id == part.id) {
-            return Some(same.clone());
-        }
-        let candidate = at_same_index?;
-        let is_renamed = !part.is_instance && self.parts.len() == other.parts.len() && other.is_new(candidate);
-        if is_renamed { Some(candidate.clone()) } else { None }
+    /// Returns the parts, in the order of their indices.
+    pub fn parts(&self) -> impl Iterator<Item = &MeshPart> {
+        self.groups.iter().flat_map(|group| &group.parts)
     }
 
-    /// Returns whether this pose has no shape with the id of `part`, which is a shape of another pose.
-    ///
-    /// A new shape that takes an old shape's place is that shape renamed, as in a sequence of files that name their one
-    /// object after the frame.
-    pub fn is_new(&self, part: &MeshPart) -> bool {
-        self.parts.iter().all(|own| own.id != part.id)
+    /// Returns the number of parts.
+    pub fn part_count(&self) -> usize {
+        self.groups.iter().map(|group| group.parts.len()).sum()
     }
 
-    /// Describes a mesh that lists no shapes as a single shape, unless it has no triangles. No digest is computed.
-    fn whole_mesh_as_part(&self) -> Option<MeshPart> {
-        if self.triangles.is_empty() {
-            return None;
+    /// Returns the part with this index, if there is one.
+    #[inline]
+    pub fn part(&self, index: u32) -> Option<&MeshPart> {
+        let mut index = index as usize;
+        for group in &self.groups {
+            if let Some(part) = group.parts.get(index) {
+                return Some(part);
+            }
+            index -= group.parts.len();
         }
-        Some(MeshPart {
-            id: 0,
-            transform: DAffine3::IDENTITY,
-            triangles: 0..self.triangles.len() as u32,
-            topology: 0,
-            is_instance: false,
+        None
+    }
+
+    /// Returns the number of triangles. Each instance of a shape counts in full.
+    pub fn triangle_count(&self) -> usize {
+        self.parts().map(MeshPart::triangle_count).sum()
+    }
+
+    /// Returns the world positions of each triangle's corners, anticlockwise when seen from outside.
+    pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        self.parts().flat_map(|part| {
+            let triangles = 0..part.triangle_count() as u32;
+            triangles.map(|triangle| part.corners(triangle).map(|corner| part.point(corner)))
         })
     }
+
+    /// Returns the least and greatest corners of a box round the triangles, if there are any.
+    pub fn bounds(&self) -> Option<[DVec3; 2]> {
+        self.groups.iter().map(|group| group.bounds()).reduce(union)
+    }
+
+    /// Returns where an anchor is on this mesh, or `None` if the mesh has no such triangle.
+    pub fn locate(&self, anchor: Anchor) -> Option<SurfacePoint> {
+        let part = self.part(anchor.part)?;
+        if (anchor.triangle as usize) < part.triangle_count() { Some(part.locate(anchor)) } else { None }
+    }
+
+    /// Returns the index that a part of the `other` pose has in this pose, if this pose has that part.
+    ///
+    /// A new part that takes an old part's place is that part renamed, as in a sequence of files that name their one
+    /// object after the frame.
+    pub fn index_matching(&self, other: &Self, index_in_other: u32) -> Option<u32> {
+        let wanted = other.part(index_in_other)?;
+        // The part is most likely to be at the same index, so looking there first saves a search through many parts.
+        let at_same_index = self.part(index_in_other);
+        if at_same_index.is_some_and(|part| part.id == wanted.id) {
+            return Some(index_in_other);
+        }
+        if let Some(index) = self.index_of(wanted.id) {
+            return Some(index);
+        }
+        let is_new = other.index_of(at_same_index?.id).is_none();
+        let is_renamed = is_new && !wanted.is_instance && self.part_count() == other.part_count();
+        if is_renamed { Some(index_in_other) } else { None }
+    }
+
+    /// Returns the index of the part with this id.
+    fn index_of(&self, id: u64) -> Option<u32> {
+        self.numbered_groups().find_map(|(first_index, group)| {
+            let indices = group.indices.get_or_init(|| group.parts.iter().map(|part| part.id).zip(0..).collect());
+            Some(first_index + indices.get(&id)?)
+        })
+    }
+
+    /// Returns each group, after the index of its first part.
+    #[inline]
+    fn numbered_groups(&self) -> impl Iterator<Item = (u32, &PartGroup)> {
+        self.groups.iter().scan(0, |next_index, group| {
+            let first_index = *next_index;
+            *next_index += group.parts.len() as u32;
+            Some((first_index, &**group))
+        })
+    }
+
+    /// Turns three random numbers in [0, 1) into a point on the mesh, spread evenly by area. Returns `None` if the mesh
+    /// has no triangles.
+    pub(crate) fn sample(&self, [which, outwards, across]: [f64; 3]) -> Option<SurfacePoint> {
+        let group_areas = self.groups.iter().filter_map(|group| group.area_totals().last().copied());
+        let picked_group = pick(&running_totals(group_areas), which)?;
+        let (first_index, group) = self.numbered_groups().nth(picked_group.index)?;
+        let picked_part = pick(group.area_totals(), picked_group.remainder)?;
+        let part = &group.parts[picked_part.index];
+        let picked_triangle = pick(part.area_totals(), picked_part.remainder)?;
+        Some(part.locate(Anchor {
+            part: first_index + picked_part.index as u32,
+            triangle: picked_triangle.index as u32,
+            weights: point_in_triangle(outwards, across),
+            behind: false,
+        }))
+    }
+
+    /// Finds the face of least cost for a query, if any costs at most `limit`. Of faces with equal cost, the first
+    /// wins. `shared_tree` holds trees from other frames of the same object, which the shapes may refit.
+    #[inline]
+    pub(crate) fn search<Q: Query>(
+        &self,
+        query: &Q,
+        limit: f32,
+        shared_tree: Option<&SharedTree>,
+    ) -> Option<FoundFace<Q::Found>> {
+        let mut best = BestFace::within(limit);
+        for (first_index, group) in self.numbered_groups() {
+            let limit = best.cost;
+            let mut search_part = |index: u32| {
+                let number = first_index + index;
+                group.parts[index as usize].search(number, query, &mut best, || Some(shared_tree?.slot(number)));
+                best.cost
+            };
+            if group.parts.len() == 1 {
+                search_part(0);
+            } else {
+                group.tree().search(query, limit, search_part);
+            }
+        }
+        best.face
+    }
+}
+
+impl PartGroup {
+    fn bounds(&self) -> [DVec3; 2] {
+        *self.bounds.get_or_init(|| {
+            let is_tight = self.parts.len() <= MAX_PARTS_FOR_TIGHT_BOUNDS;
+            let mut bounds = [DVec3::MAX, DVec3::MIN];
+            for part in &self.parts {
+                let loosely_widened = union(bounds, part.loose_bounds());
+                if loosely_widened != bounds {
+                    bounds = if is_tight { union(bounds, part.bounds()) } else { loosely_widened };
+                }
+            }
+            bounds
+        })
+    }
+
+    #[inline]
+    fn tree(&self) -> &BoxTree {
+        self.tree.get_or_init(|| BoxTree::new(self.parts.iter().map(MeshPart::loose_bounds)))
+    }
+
+    fn area_totals(&self) -> &[f64] {
+        self.area_totals.get_or_init(|| running_totals(self.parts.iter().map(|part| part.shape().area().of_part(part))))
+    }
+}
+
+/// Returns the box round two boxes, each of which is given by its least and greatest corners.
+fn union([low, high]: [DVec3; 2], [other_low, other_high]: [DVec3; 2]) -> [DVec3; 2] {
+    [low.min(other_low), high.max(other_high)]
 }

@@ -8,7 +8,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use crate::{Camera, Curves, Fog, Mark, MarkElement, MarkId, Mesh, Painted};
+use crate::{Camera, Curves, Fog, Mark, MarkElement, MarkId, Mesh};
 
 /// The [`MarkId::part`] of the locators of a pose that lists no ids for them.
 const UNNAMED_LOCATORS: u64 = 0;
@@ -22,8 +22,6 @@ pub struct Pose {
     pub pivot: DAffine3,
     /// The faces of all the object's shapes.
     pub mesh: Mesh,
-    /// The vertex colours and attributes of each shape that has any, in the order of their points.
-    pub painted: Vec<Painted>,
     /// The object's density, if it is a fog, such as a cloud. `mesh` is then the fog's outer surface, which blocks
     /// lightning only if the scene tells that lightning to avoid the object.
     pub fog: Option<Fog>,

@@ -2,7 +2,6 @@
 //! primvars as masks, which say where lightning may go. Most are never used, so a primvar's values can be read from the
 //! file on first use.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::PoseError;
@@ -78,13 +77,4 @@ impl std::fmt::Debug for Primvar {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_tuple("Primvar").field(&self.name).finish()
     }
-}
-
-/// The primvars of one shape of a [`Pose`](crate::Pose), which is an object's geometry at one time.
-#[derive(Clone, Debug)]
-pub struct Painted {
-    /// The range of the shape's points in the pose's mesh.
-    pub points: Range<u32>,
-    /// The shape's primvars, in the order of the file.
-    pub primvars: Vec<Arc<Primvar>>,
 }

@@ -52,9 +52,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn pose_as_json(pose: &Pose) -> Value {
-    let mesh = &pose.mesh;
-    let world_position = |corner: u32| (mesh.origin + mesh.points[corner as usize].as_dvec3()).to_array();
-    let triangles: Vec<_> = mesh.triangles.iter().map(|corners| corners.map(world_position)).collect();
+    let triangles: Vec<_> = pose.mesh.triangles().map(|corners| corners.map(|corner| corner.to_array())).collect();
     let lines: Vec<Vec<_>> =
         pose.lines.iter().map(|line| line.iter().map(|point| point.to_array()).collect()).collect();
     let camera = pose.camera.map(camera_as_json);

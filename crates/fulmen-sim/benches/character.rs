@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fulmen_geo::{Frame, Mesh, Pose, PoseError, SceneObject};
+use fulmen_geo::{Frame, MeshPart, Pose, PoseError, SceneObject};
 use fulmen_sim::settings::{ArcEffect, Crawl, Place, Scene};
 use fulmen_sim::{Cancel, Moment, Simulation};
 use glam::{DAffine3, DQuat, DVec3};
@@ -113,7 +113,7 @@ impl SceneObject for RunningCharacter {
 
     fn pose(&self, seconds: f64) -> Result<Arc<Pose>, PoseError> {
         let swing_share = libm::sin(TAU * seconds / STRIDE_SECONDS);
-        let mut mesh = Mesh::default();
+        let mut parts = Vec::new();
         for (part_id, part) in (0..).zip(&BODY_PARTS) {
             let rotation = DQuat::from_rotation_x(part.swing * swing_share);
             let deform = |on_sphere: &DVec3| {
@@ -122,9 +122,9 @@ impl SceneObject for RunningCharacter {
                 part.root + rotation * DVec3::new(part.radius * on_sphere.x, part.radius * on_sphere.y + bend, -depth)
             };
             let points: Vec<DVec3> = self.sphere_points.iter().map(deform).collect();
-            mesh.push_part(part_id, DAffine3::IDENTITY, &points, &self.sphere_triangles);
+            parts.push(MeshPart::of_triangles(part_id, DAffine3::IDENTITY, &points, self.sphere_triangles.clone()));
         }
-        Ok(Arc::new(Pose { mesh, ..Pose::default() }))
+        Ok(Arc::new(Pose { mesh: parts.into(), ..Pose::default() }))
     }
 }
 

@@ -42,17 +42,18 @@ impl GrowthCost {
 /// A forest of poles across the bolt's way, each a long, thin triangle. They are upright for a `lean` of 0, and lean by
 /// 45 degrees for 1. A leaning pole has a large bounding box, which is a hard case for a search tree.
 fn poles(lean: f32) -> Pose {
-    let mut mesh = Mesh::default();
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
     let mut random = Seed(0).stream();
     for pole in 0..POLE_COUNT {
         let x = random.between(-FOREST_HALF_WIDTH, FOREST_HALF_WIDTH);
         let y = random.between(-FOREST_HALF_WIDTH, FOREST_HALF_WIDTH);
         let middle = Vec3::new(x, y, POLE_MIDDLE_HEIGHT);
         let to_top = POLE_HALF_HEIGHT * (Vec3::Z + lean * Vec3::Y);
-        mesh.points.extend([middle - to_top, middle + to_top, middle + to_top + POLE_WIDTH * Vec3::X]);
-        mesh.triangles.push([0, 1, 2].map(|corner| 3 * pole + corner));
+        points.extend([middle - to_top, middle + to_top, middle + to_top + POLE_WIDTH * Vec3::X].map(DVec3::from));
+        triangles.push([0, 1, 2].map(|corner| 3 * pole + corner));
     }
-    Pose { mesh, ..Pose::default() }
+    Pose { mesh: Mesh::new(&points, triangles), ..Pose::default() }
 }
 
 /// A ball that lies half-way between the source and the target.

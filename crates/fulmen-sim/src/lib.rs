@@ -52,7 +52,7 @@ mod tasks;
 mod simulation;
 
 pub use bolt::{Bolt, Branch, Contact, Joint};
-pub use domain::{Colliders, Context, Domain, Endpoints, Goal, Guide, Obstacle, SurfaceConstraint};
+pub use domain::{Colliders, Context, Domain, Endpoints, Goal, Guide, Obstacle, Obstacles, SurfaceConstraint};
 pub use effect::{AutomaticValue, EffectColours, EffectInfo, EffectKind, Moment, ObjectRoles};
 pub use error::{Blame, BlamedSetting, Cancel, Error, ErrorCode, Result, Side};
 pub use frames_read::{FramesRead, Sourced};

@@ -4,10 +4,10 @@
 //! A *mark* is a locator (a single position), a particle or a curve of a pose. Marks have ids, by which they are
 //! matched between poses.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
-use fulmen_geo::{Camera, Lens, Mark, MarkElement, Mesh, Pose, PoseError, SceneObject};
+use fulmen_geo::{Camera, Lens, Mark, MarkElement, Mesh, MeshPart, Pose, PoseError, SceneObject, Shape};
 use glam::{DAffine3, DQuat, DVec3};
 
 use crate::FrameRange;
@@ -140,7 +140,6 @@ fn blend_poses(from: Arc<Pose>, to: &Pose, fraction: f64) -> Arc<Pose> {
     Arc::new(Pose {
         pivot: blend_transforms(from.pivot, to.pivot, fraction),
         mesh: blend_meshes(&from.mesh, &to.mesh, fraction),
-        painted: from.painted.clone(),
         lines,
         line_ids: from.curve_marks().map(|mark| mark.id).collect(),
         camera,
@@ -177,30 +176,38 @@ fn blend_transforms(from: DAffine3, to: DAffine3, fraction: f64) -> DAffine3 {
     }
 }
 
-/// Moves each point of a mesh a `fraction` of the way to the next mesh. The first mesh is returned unchanged if their
-/// topologies differ.
+/// Moves each point of a mesh a `fraction` of the way to the next mesh. The first mesh is returned unchanged unless the
+/// two have the same parts in the same order, with the same triangles and as many points.
 fn blend_meshes(from: &Mesh, to: &Mesh, fraction: f64) -> Mesh {
-    let mut blended = from.clone();
-    if !has_same_topology(from, to) {
-        return blended;
+    let pairs = || from.parts().zip(to.parts());
+    let is_same_part = |(index, (old, new)): (u32, (&MeshPart, &MeshPart))| {
+        let has_as_many_points = old.shape().points().len() == new.shape().points().len();
+        to.index_matching(from, index) == Some(index) && old.has_same_triangles(new) && has_as_many_points
+    };
+    if from.part_count() != to.part_count() || !(0..).zip(pairs()).all(is_same_part) {
+        return from.clone();
     }
-    let origin_shift = (to.origin - from.origin).as_vec3();
-    for (point, &later_point) in blended.points.iter_mut().zip(&to.points) {
-        *point = point.lerp(later_point + origin_shift, fraction as f32);
-    }
-    for (part, later_part) in blended.parts.iter_mut().zip(&to.parts) {
-        part.transform = blend_transforms(part.transform, later_part.transform, fraction);
-    }
-    blended
+    // Instances share their shapes, and so share the blend of each pair of shapes too.
+    let mut blended_shapes = HashMap::new();
+    let blend_parts = |(old, new): (&MeshPart, &MeshPart)| {
+        let addresses = [old, new].map(|part| Arc::as_ptr(part.shape()));
+        let shape = blended_shapes.entry(addresses).or_insert_with(|| blend_shapes(old.shape(), new.shape(), fraction));
+        let mut part =
+            MeshPart::new(old.id, shape.clone(), blend_transforms(*old.transform(), *new.transform(), fraction));
+        part.is_instance = old.is_instance;
+        part
+    };
+    pairs().map(blend_parts).collect()
 }
 
-/// Returns whether two meshes have the same parts in the same order, the same triangles and as many points.
-fn has_same_topology(from: &Mesh, to: &Mesh) -> bool {
-    // A part with a new id in an old part's place is that part renamed, as when files name their object after the
-    // frame.
-    let has_same_parts = from.parts.len() == to.parts.len()
-        && from.parts.iter().zip(&to.parts).all(|(old, new)| old.id == new.id || from.is_new(new));
-    has_same_parts && from.triangles == to.triangles && from.points.len() == to.points.len()
+/// Blends two shapes' points in their own space. Shapes with the same points give the first one itself, which keeps its
+/// search tree.
+fn blend_shapes(from: &Arc<Shape>, to: &Arc<Shape>, fraction: f64) -> Arc<Shape> {
+    if Arc::ptr_eq(from, to) || from.points().eq(to.points()) {
+        return from.clone();
+    }
+    let points = Vec::from_iter(from.points().zip(to.points()).map(|(start, end)| start.lerp(end, fraction)));
+    Arc::new(from.deformed(&points))
 }
 
 /// Blends two cameras' positions, rotations and focal lengths. The rest of the lens stays as in the first camera.

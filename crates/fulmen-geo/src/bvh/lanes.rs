@@ -55,6 +55,30 @@ pub struct StoredBoxes {
     pub high: StoredPoints,
 }
 
+impl StoredBoxes {
+    /// Puts the same box in every lane.
+    pub fn splat([low, high]: [Vec3; 2]) -> Self {
+        Self { low: StoredPoints::splat(low), high: StoredPoints::splat(high) }
+    }
+
+    /// Leaves every lane unused.
+    pub fn empty() -> Self {
+        Self::splat([Vec3::MAX, Vec3::MIN])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, [low, high]: [Vec3; 2]) {
+        self.low.set(lane, low);
+        self.high.set(lane, high);
+    }
+
+    /// Returns the least and greatest corners of the box round the boxes in all lanes.
+    #[inline(always)]
+    pub fn union<S: Simd>(&self, simd: S) -> [Vec3; 2] {
+        [self.low.load(simd).reduce_min(), self.high.load(simd).reduce_max()]
+    }
+}
+
 /// One triangle for each lane, given as its three corners.
 pub type StoredTriangles = [StoredPoints; 3];
 
@@ -85,6 +109,12 @@ impl<S: Simd> Vec3x8<S> {
             y: self.z * other.x - self.x * other.z,
             z: self.x * other.y - self.y * other.x,
         }
+    }
+
+    /// Multiplies every lane's vector by a scale for each axis.
+    #[inline(always)]
+    pub fn scaled(self, scales: Vec3) -> Self {
+        Self { x: self.x * scales.x, y: self.y * scales.y, z: self.z * scales.z }
     }
 
     /// Returns the lesser of each pair of coordinates.

@@ -9,7 +9,7 @@
 
 use glam::{Vec3A, Vec3Swizzles};
 
-use crate::Mesh;
+use crate::Shape;
 
 /// A triangle is sliced if its box area is more than this many times its covered area.
 const MIN_EMPTINESS_TO_SLICE: f32 = 12.0;
@@ -40,12 +40,12 @@ struct TriangleSlice {
 }
 
 impl MeshPieces {
-    pub fn new(mesh: &Mesh) -> Self {
-        let face_count = mesh.triangles.len();
-        let [low, high] = bounds(mesh.points.iter().map(|&point| point.into()));
+    pub fn new(shape: &Shape) -> Self {
+        let face_count = shape.triangles().len();
+        let [low, high] = shape.stored_bounds();
         let min_slice_size = MIN_SLICE_SIZE * low.distance(high);
         let wanted_cuts: Vec<u8> =
-            (0..face_count as u32).map(|face| cuts_wanted(corners(mesh, face), min_slice_size)).collect();
+            (0..face_count as u32).map(|face| cuts_wanted(corners(shape, face), min_slice_size)).collect();
         let total_wanted: usize = wanted_cuts.iter().map(|&cuts| usize::from(cuts)).sum();
 
         let mut slices = Vec::new();
@@ -78,11 +78,11 @@ impl MeshPieces {
 
     /// Returns the least and greatest corners of the box round a piece.
     #[inline]
-    pub fn bounds(&self, piece: u32, mesh: &Mesh) -> [Vec3A; 2] {
+    pub fn bounds(&self, piece: u32, shape: &Shape) -> [Vec3A; 2] {
         match self.slices.get(piece as usize) {
-            Some(slice) if slice.count > 1 => slice.bounds(corners(mesh, slice.face)),
+            Some(slice) if slice.count > 1 => slice.bounds(corners(shape, slice.face)),
             _ => {
-                let [a, b, c] = corners(mesh, self.face(piece));
+                let [a, b, c] = corners(shape, self.face(piece));
                 [a.min(b).min(c), a.max(b).max(c)]
             }
         }
@@ -126,9 +126,9 @@ impl TriangleSlice {
 }
 
 #[inline]
-fn corners(mesh: &Mesh, face: u32) -> [Vec3A; 3] {
-    let [a, b, c] = mesh.triangles[face as usize];
-    let point = |index: u32| mesh.points[index as usize].into();
+fn corners(shape: &Shape, face: u32) -> [Vec3A; 3] {
+    let [a, b, c] = shape.triangles()[face as usize];
+    let point = |index: u32| shape.stored_points()[index as usize].into();
     [point(a), point(b), point(c)]
 }
 

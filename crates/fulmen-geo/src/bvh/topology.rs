@@ -1,19 +1,17 @@
-//! This module builds the topology of a bounding volume hierarchy (BVH): which triangles are in which leaf, and which
-//! nodes are children of which. The boxes are computed elsewhere, so that a deforming mesh can keep its topology.
+//! This module builds the topology of a bounding volume hierarchy (BVH): which items are in which leaf, and which nodes
+//! are children of which. An *item* is anything that has a box, such as a triangle or a placed shape. The nodes' boxes
+//! are computed elsewhere, so that a deforming mesh can keep its topology.
 //!
-//! It is a linear BVH (Lauterbach et al., "Fast BVH construction on GPUs", 2009). Each *piece*, which is a triangle or
-//! a slice of a long thin one, gets a Morton code from the middle of its box. The code interleaves the bits of X, Y and
-//! Z, so pieces that are near each other have similar codes. The pieces are sorted by code, and a list of them is split
-//! at the highest bit in which their codes differ.
+//! It is a linear BVH (Lauterbach et al., "Fast BVH construction on GPUs", 2009). Each item gets a Morton code from the
+//! middle of its box. The code interleaves the bits of X, Y and Z, so items that are near each other have similar codes.
+//! The items are sorted by code, and a list of them is split at the highest bit in which their codes differ.
 //!
-//! A node has up to `LANES` children and a leaf up to `LANES` pieces, because vector instructions test that many at
-//! once.
+//! A node has up to `LANES` children and a leaf up to `LANES` items, because vector instructions test that many at once.
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3A;
 
 use super::lanes::LANES;
-use super::pieces::{MeshPieces, bounds};
-use crate::Mesh;
+use super::pieces::bounds;
 
 /// The number of bits that a Morton code has for each axis. Three times this fits in a `u64`.
 const BITS_PER_AXIS: u32 = 21;
@@ -25,15 +23,12 @@ pub struct BvhTopology {
     /// The children of each node. Children come before their parents, so the root is the last node.
     pub nodes: Vec<[PackedChild; LANES]>,
     pub leaves: Vec<BvhLeaf>,
-    pieces: MeshPieces,
-    /// The pieces in each leaf. This is empty if no triangle is sliced, since the pieces are then the faces.
-    leaf_pieces: Vec<[u32; LANES]>,
 }
 
-/// The triangles in one leaf.
+/// The items in one leaf.
 pub struct BvhLeaf {
-    /// Indices into the mesh's triangles. The entries past `count` repeat the last face.
-    pub faces: [u32; LANES],
+    /// The indices of the items. The entries past `count` repeat the last item.
+    pub items: [u32; LANES],
     pub count: u8,
 }
 
@@ -66,37 +61,27 @@ impl PackedChild {
     }
 }
 
-/// A piece's number and its Morton code.
-struct CodedPiece {
+/// An item's index and its Morton code.
+struct CodedItem {
     code: u64,
-    piece: u32,
+    item: u32,
 }
 
 impl BvhTopology {
-    pub fn new(mesh: &Mesh) -> Self {
-        let pieces = MeshPieces::new(mesh);
-        let sorted = sort_by_morton_code(&pieces, mesh);
-        let mut topology = Self { nodes: Vec::new(), leaves: Vec::new(), pieces, leaf_pieces: Vec::new() };
+    /// Builds the tree over `count` items. `middle` gives the middle of the box round an item.
+    pub fn new(count: u32, middle: impl Fn(u32) -> Vec3A) -> Self {
+        let sorted = sort_by_morton_code(count, middle);
+        let mut topology = Self { nodes: Vec::new(), leaves: Vec::new() };
         if !sorted.is_empty() {
             topology.add_node(&sorted);
         }
         topology
     }
 
-    /// Returns the box round a leaf's pieces, which may be smaller than the box round its whole triangles.
-    /// Returns `None` if the mesh has no slices, since the two boxes are then the same.
-    #[inline]
-    pub fn sliced_bounds(&self, leaf: usize, mesh: &Mesh) -> Option<[Vec3; 2]> {
-        let all_lanes = self.leaf_pieces.get(leaf)?;
-        let pieces = &all_lanes[..self.leaves[leaf].count.into()];
-        let box_corners = pieces.iter().flat_map(|&piece| self.pieces.bounds(piece, mesh));
-        Some(bounds(box_corners).map(Vec3::from))
-    }
-
-    /// Adds the node for some sorted pieces, after adding all the nodes and leaves below it.
-    fn add_node(&mut self, sorted: &[CodedPiece]) -> PackedChild {
+    /// Adds the node for some sorted items, after adding all the nodes and leaves below it.
+    fn add_node(&mut self, sorted: &[CodedItem]) -> PackedChild {
         // Split the largest part in two, until there is a part for each child or every part fits in a leaf.
-        let mut parts: [&[CodedPiece]; LANES] = [&[]; LANES];
+        let mut parts: [&[CodedItem]; LANES] = [&[]; LANES];
         parts[0] = sorted;
         for new_part in 1..LANES {
             let largest = (0..new_part).max_by_key(|&part| parts[part].len()).unwrap_or_default();
@@ -116,34 +101,26 @@ impl BvhTopology {
         PackedChild { bits: node }
     }
 
-    fn add_leaf(&mut self, sorted: &[CodedPiece]) -> PackedChild {
+    fn add_leaf(&mut self, sorted: &[CodedItem]) -> PackedChild {
         let last = sorted.len() - 1;
-        let pieces = std::array::from_fn(|lane| sorted[lane.min(last)].piece);
-        let faces = pieces.map(|piece| self.pieces.face(piece));
+        let items = std::array::from_fn(|lane| sorted[lane.min(last)].item);
         let leaf = self.leaves.len() as u32;
-        self.leaves.push(BvhLeaf { faces, count: sorted.len() as u8 });
-        if self.pieces.has_slices() {
-            self.leaf_pieces.push(pieces);
-        }
+        self.leaves.push(BvhLeaf { items, count: sorted.len() as u8 });
         PackedChild { bits: PackedChild::LEAF_FLAG + leaf }
     }
 }
 
-fn sort_by_morton_code(pieces: &MeshPieces, mesh: &Mesh) -> Vec<CodedPiece> {
-    let middle = |piece: u32| {
-        let [low, high] = pieces.bounds(piece, mesh);
-        low.midpoint(high)
-    };
-    let [low, high] = bounds((0..pieces.count()).map(middle));
+fn sort_by_morton_code(count: u32, middle: impl Fn(u32) -> Vec3A) -> Vec<CodedItem> {
+    let [low, high] = bounds((0..count).map(&middle));
     let grid_scale = MAX_GRID_COORDINATE as f32 / (high - low).max_element();
-    let coded = |piece: u32| CodedPiece { code: morton_code((middle(piece) - low) * grid_scale), piece };
-    let mut sorted: Vec<_> = (0..pieces.count()).map(coded).collect();
+    let coded = |item: u32| CodedItem { code: morton_code((middle(item) - low) * grid_scale), item };
+    let mut sorted: Vec<_> = (0..count).map(coded).collect();
     sorted.sort_unstable_by_key(|coded| coded.code);
     sorted
 }
 
-/// Returns where to split sorted pieces: at the highest bit in which their codes differ, or in half if none does.
-fn split_index(sorted: &[CodedPiece]) -> usize {
+/// Returns where to split sorted items: at the highest bit in which their codes differ, or in half if none does.
+fn split_index(sorted: &[CodedItem]) -> usize {
     let differing_bits = sorted[0].code ^ sorted[sorted.len() - 1].code;
     match differing_bits.checked_ilog2() {
         Some(highest_bit) => sorted.partition_point(|coded| (coded.code >> highest_bit) & 1 == 0),

@@ -5,29 +5,44 @@
 //! is added, so that a bolt's end can find the same shape, curve or particle again in another pose.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use fulmen_geo::{Camera, Curves, Lens, MarkElement, MarkId, Painted, Pose};
+use fulmen_geo::{Camera, Curves, Lens, MarkElement, MarkId, MeshPart, Pose};
 use glam::DAffine3;
 use rustc_hash::FxBuildHasher;
 
 use super::error::Parsed;
 use super::geometry::{Geometry, within_reach};
 
-/// Adds a node's faces, curves, vertex attributes, fog and baked lightning to a pose.
-pub(super) fn add_geometry(pose: &mut Pose, node_id: u64, geometry: &Geometry, matrix: DAffine3) {
-    if !geometry.instances.is_empty() {
-        add_instances(pose, node_id, geometry, matrix);
-        return;
+/// Places the faces of a node's geometry: one part for a mesh, and one for each copy that a USD point instancer scatters.
+/// A part that lies absurdly far away is an error.
+///
+/// An instancer's copies are moved out of the geometry if nothing else holds it, since there may be millions of them.
+pub(super) fn take_parts(node_id: u64, geometry: &mut Arc<Geometry>, matrix: DAffine3) -> Parsed<Vec<MeshPart>> {
+    let instances = match Arc::get_mut(geometry) {
+        Some(geometry) => std::mem::take(&mut geometry.instances),
+        None => geometry.instances.clone(),
+    };
+    let place_instance = |mut instance: MeshPart| {
+        instance.id = FxBuildHasher.hash_one((node_id, instance.id));
+        instance.transformed(matrix)
+    };
+    let mut parts = Vec::from_iter(instances.into_iter().map(place_instance));
+    parts.extend(geometry.shape.clone().map(|shape| MeshPart::new(node_id, shape, matrix)));
+    for part in &parts {
+        let [low, high] = part.loose_bounds();
+        within_reach(low)?;
+        within_reach(high)?;
     }
-    let first_point = pose.mesh.points.len() as u32;
-    pose.mesh.push_part(node_id, matrix, &geometry.points, &geometry.triangles);
-    if !geometry.primvars.is_empty() {
-        let points = first_point..pose.mesh.points.len() as u32;
-        pose.painted.push(Painted { points, primvars: geometry.primvars.clone() });
-    }
-    for (index, line) in (0..).zip(&geometry.lines) {
+    Ok(parts)
+}
+
+/// Adds a node's curves, fog and baked lightning to a pose.
+pub(super) fn add_curves_and_fog(pose: &mut Pose, node_id: u64, geometry: &Geometry, matrix: DAffine3) {
+    for (index, line) in geometry.lines.iter().enumerate() {
+        let element = geometry.line_ids.get(index).map_or(MarkElement::Index(index as u32), |&id| MarkElement::Id(id));
         pose.lines.push(line.iter().map(|&point| matrix.transform_point3(point)).collect());
-        pose.line_ids.push(MarkId { part: node_id, element: MarkElement::Index(index) });
+        pose.line_ids.push(MarkId { part: node_id, element });
     }
     if let Some(fog) = &geometry.fog {
         pose.fog = Some(fog.transformed(matrix));
@@ -37,25 +52,6 @@ pub(super) fn add_geometry(pose: &mut Pose, node_id: u64, geometry: &Geometry, m
         match &mut pose.baked {
             Some(earlier_curves) => earlier_curves.extend_from(&curves, |_curve| true),
             None => pose.baked = Some(curves),
-        }
-    }
-}
-
-/// Adds each copy that a USD point instancer scatters as a shape of its own, so that a bolt's end can follow it by its
-/// id.
-fn add_instances(pose: &mut Pose, node_id: u64, geometry: &Geometry, matrix: DAffine3) {
-    let mut triangles = Vec::new();
-    for instance in &geometry.instances {
-        let instance_id = FxBuildHasher.hash_one((node_id, instance.id));
-        // The instance's triangles index the whole geometry's points, and must index only its own.
-        let renumber = |corners: &[u32; 3]| corners.map(|corner| corner - instance.points.start as u32);
-        triangles.clear();
-        triangles.extend(geometry.triangles[instance.triangles.clone()].iter().map(renumber));
-        pose.mesh.push_instance(instance_id, matrix, &geometry.points[instance.points.clone()], &triangles);
-        for (index, line) in (0_u64..).zip(&geometry.lines[instance.lines.clone()]) {
-            let line_id = FxBuildHasher.hash_one((instance_id, index));
-            pose.lines.push(line.iter().map(|&point| matrix.transform_point3(point)).collect());
-            pose.line_ids.push(MarkId { part: node_id, element: MarkElement::Id(line_id) });
         }
     }
 }

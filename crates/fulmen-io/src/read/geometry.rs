@@ -1,20 +1,23 @@
 //! This module holds the geometry of one object of a model file, in the object's own space, and the limits that every
 //! format's reader puts on it.
 
-use std::hash::BuildHasher;
-use std::ops::Range;
 use std::sync::Arc;
 
-use fulmen_geo::{Curves, Fog, Lens, Primvar};
-use glam::{DAffine3, DVec3};
-use rustc_hash::FxBuildHasher;
+use fulmen_geo::{Curves, Fog, Lens, MeshPart, Primvar, Shape};
+use glam::{DAffine3, DMat3, DVec3};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::error::Parsed;
 
-/// The greatest number of triangles, and also of points, that a selected object may have at one time. Each instance of
-/// a shape counts in full.
+/// The greatest number of triangles, and also of points, in one mesh. The curves and particles of a selected object may
+/// have as many points together.
 pub(super) const MAX_ELEMENTS: usize = 30_000_000;
+/// The greatest number of triangles, and also of points, in all the meshes of a selected object at one time. A mesh
+/// counts once however many instances it has.
+const MAX_STORED_ELEMENTS: usize = 100_000_000;
+/// The greatest number of meshes that a selected object may show at one time, counting each instance.
+const MAX_PARTS: usize = 10_000_000;
 /// The greatest size of a coordinate. Beyond this, squared distances might not fit in an `f32`.
 const MAX_COORDINATE: f64 = 1e12;
 
@@ -60,17 +63,47 @@ pub struct GridDescription {
     pub voxel_size: f64,
 }
 
+/// The faces and lines of one object, while a reader is still collecting them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RawGeometry {
+    pub points: Vec<DVec3>,
+    /// The corners of each triangle, anticlockwise when seen from outside. Every index is in range for `points`.
+    pub triangles: Vec<[u32; 3]>,
+    /// The vertex colours and attributes.
+    pub primvars: Vec<Arc<Primvar>>,
+    /// The curves, as polylines.
+    pub lines: Vec<Vec<DVec3>>,
+}
+
+impl RawGeometry {
+    /// Turns the faces into a shape. A point that is not finite, or is absurdly far away, is an error.
+    pub fn finish(self) -> Parsed<Geometry> {
+        let Self { points, triangles, primvars, lines } = self;
+        if triangles.is_empty() {
+            return Ok(Geometry { points, lines, ..Geometry::default() });
+        }
+        all_within_reach(&points)?;
+        let shape = Shape::new(&points, triangles).with_primvars(primvars);
+        Ok(Geometry { shape: Some(Arc::new(shape)), lines, ..Geometry::default() })
+    }
+
+    /// Appends the faces of another geometry.
+    pub fn append_faces(&mut self, other: Self) {
+        let first_point = self.points.len() as u32;
+        self.points.extend(other.points);
+        self.triangles.extend(other.triangles.iter().map(|corners| corners.map(|corner| first_point + corner)));
+    }
+}
+
 /// The geometry of one object at one time. Each kind of object fills in only some of the fields.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Geometry {
-    /// The points of a mesh, or the particles of a point cloud.
+    /// The faces of a mesh, if it has any.
+    pub shape: Option<Arc<Shape>>,
+    /// The particles of a point cloud, or the points of a mesh that has no faces.
     pub points: Vec<DVec3>,
     /// The id of each of `points`, if they are particles and the file gives ids.
     pub point_ids: Vec<u64>,
-    /// The corners of each triangle, anticlockwise when seen from outside. Every index is in range for `points`.
-    pub triangles: Vec<[u32; 3]>,
-    /// The vertex colours and attributes of a mesh.
-    pub primvars: Vec<Arc<Primvar>>,
     /// The object's curves, as polylines.
     pub lines: Vec<Vec<DVec3>>,
     /// Set only for a cache that Fulmen baked: the same curves as in `lines`, with their attributes.
@@ -81,18 +114,11 @@ pub(super) struct Geometry {
     pub fog: Option<Fog>,
     /// Set only for a volume: a summary of the grid that the geometry was made from.
     pub grid: Option<GridDescription>,
-    /// Set only for a USD point instancer, which scatters copies of shapes. The copies hold all its faces and lines.
-    pub instances: Vec<GeometryInstance>,
-}
-
-/// One copy of a shape within a point instancer's [`Geometry`], as ranges of that geometry's lists.
-#[derive(Clone, Debug)]
-pub(super) struct GeometryInstance {
-    /// A number that identifies the copy at all times, even if other copies come or go.
-    pub id: u64,
-    pub points: Range<usize>,
-    pub triangles: Range<usize>,
-    pub lines: Range<usize>,
+    /// Set only for a USD point instancer, which scatters copies of shapes. Each copy has an id that stays the same at
+    /// all times, even if other copies come or go.
+    pub instances: Vec<MeshPart>,
+    /// Set only for a USD point instancer: an id of the same kind for each of `lines`.
+    pub line_ids: Vec<u64>,
 }
 
 impl Geometry {
@@ -105,46 +131,36 @@ impl Geometry {
         Self { lens: Some(checked_lens), ..Self::default() }
     }
 
-    /// Appends the faces and lines of another geometry, after transforming them.
-    pub fn append(&mut self, other: &Self, matrix: DAffine3) {
-        let first_point = self.points.len() as u32;
-        let transform = |point: &DVec3| matrix.transform_point3(*point);
-        self.points.extend(other.points.iter().map(transform));
-        // A transform that mirrors would turn the faces inside out, so two corners are swapped to undo that.
-        let is_mirrored = matrix.matrix3.determinant() < 0.0;
-        let corner_order = if is_mirrored { [0, 2, 1] } else { [0, 1, 2] };
-        let renumber = |corners: &[u32; 3]| corner_order.map(|corner| first_point + corners[corner]);
-        self.triangles.extend(other.triangles.iter().map(renumber));
-        for line in &other.lines {
-            self.lines.push(line.iter().map(transform).collect());
+    /// Returns the points of a mesh or of a cloud of particles, so that they can be deformed.
+    pub fn movable_points(&self) -> Vec<DVec3> {
+        match &self.shape {
+            Some(shape) => shape.points().collect(),
+            None => self.points.clone(),
         }
     }
 
-    /// Appends another geometry as the instance with this `id`. If that geometry consists of instances itself, each of
-    /// them stays a separate instance.
-    pub fn append_instance(&mut self, id: u64, other: &Self, matrix: DAffine3) {
-        let whole = [GeometryInstance {
-            id: 0,
-            points: 0..other.points.len(),
-            triangles: 0..other.triangles.len(),
-            lines: 0..other.lines.len(),
-        }];
-        let inner_instances = if other.instances.is_empty() { &whole[..] } else { &other.instances };
-        let shifted = |range: &Range<usize>, offset: usize| range.start + offset..range.end + offset;
-        for inner in inner_instances {
-            self.instances.push(GeometryInstance {
-                id: FxBuildHasher.hash_one((id, inner.id)),
-                points: shifted(&inner.points, self.points.len()),
-                triangles: shifted(&inner.triangles, self.triangles.len()),
-                lines: shifted(&inner.lines, self.lines.len()),
-            });
+    /// Returns the number of points that [`Geometry::movable_points`] gives.
+    pub fn movable_point_count(&self) -> usize {
+        self.shape.as_ref().map_or(self.points.len(), |shape| shape.points().len())
+    }
+
+    /// Returns a mesh or a cloud of particles with as many points in other places. A mesh shares its triangles with
+    /// this one. `primvars` replaces its vertex colours and attributes, if they have changed too.
+    pub fn deformed(&self, points: Vec<DVec3>, primvars: Option<Vec<Arc<Primvar>>>) -> Parsed<Self> {
+        let Some(shape) = &self.shape else {
+            return Ok(Self { points, point_ids: self.point_ids.clone(), ..Self::default() });
+        };
+        all_within_reach(&points)?;
+        let mut deformed = shape.deformed(&points);
+        if let Some(primvars) = primvars {
+            deformed = deformed.with_primvars(primvars);
         }
-        self.append(other, matrix);
+        Ok(Self { shape: Some(Arc::new(deformed)), ..Self::default() })
     }
 
     /// Returns the kind of object that the contents suggest, for a format that does not name kinds.
     pub fn kind(&self) -> ObjectKind {
-        if !self.triangles.is_empty() {
+        if self.shape.is_some() {
             ObjectKind::Mesh
         } else if !self.lines.is_empty() {
             ObjectKind::Curves
@@ -153,26 +169,41 @@ impl Geometry {
         }
     }
 
-    /// Returns whether any face has an area, or any line has a length, after a transform.
-    pub fn has_extent(&self, matrix: DAffine3) -> bool {
-        let edge = |from: DVec3, to: DVec3| matrix.transform_vector3(to - from);
-        let has_area = |corners: &[u32; 3]| {
-            let [a, b, c] = corners.map(|corner| self.points[corner as usize]);
-            edge(a, b).cross(edge(a, c)) != DVec3::ZERO
-        };
-        let has_length = |line: &Vec<DVec3>| line.array_windows().any(|&[from, to]| edge(from, to) != DVec3::ZERO);
-        self.triangles.iter().any(has_area) || self.lines.iter().any(has_length)
+    /// Returns the shape of a mesh, or the shape of each of an instancer's copies.
+    pub fn shapes(&self) -> impl Iterator<Item = &Arc<Shape>> {
+        self.shape.iter().chain(self.instances.iter().map(MeshPart::shape))
     }
 
-    /// Returns the number of points in the faces and the lines together.
-    pub fn point_count(&self) -> usize {
+    /// Returns whether any face has an area, or any line has a length, after a transform.
+    pub fn has_extent(&self, matrix: DAffine3) -> bool {
+        let has_length = |line: &Vec<DVec3>| {
+            line.array_windows().any(|&[from, to]| matrix.transform_vector3(to - from) != DVec3::ZERO)
+        };
+        self.shape.as_ref().is_some_and(|shape| has_area(shape, matrix))
+            || self.instances.iter().any(|instance| has_area(instance.shape(), matrix * *instance.transform()))
+            || self.lines.iter().any(has_length)
+    }
+
+    /// Returns the number of points that belong to lines and particles, and not to faces.
+    pub fn loose_point_count(&self) -> usize {
         let line_point_count: usize = self.lines.iter().map(Vec::len).sum();
         self.points.len() + line_point_count
     }
 
-    /// Returns the least and greatest corners of the box round the geometry after a transform, or [`NOWHERE`] if it is
-    /// empty. A point that is not finite, or is absurdly far away, is an error.
-    pub fn bounds(&self, matrix: DAffine3) -> Parsed<[DVec3; 2]> {
+    /// Returns the number of all points. Each of an instancer's copies counts in full.
+    pub fn point_count(&self) -> usize {
+        let face_point_count: usize = self.shapes().map(|shape| shape.points().len()).sum();
+        face_point_count + self.loose_point_count()
+    }
+
+    /// Returns the number of triangles. Each of an instancer's copies counts in full.
+    pub fn triangle_count(&self) -> usize {
+        self.shapes().map(|shape| shape.triangles().len()).sum()
+    }
+
+    /// Returns the least and greatest corners of the box round the lines and particles after a transform, or
+    /// [`NOWHERE`] if there are none. A point that is not finite, or is absurdly far away, is an error.
+    pub fn loose_point_bounds(&self, matrix: DAffine3) -> Parsed<[DVec3; 2]> {
         let [mut low, mut high] = NOWHERE;
         for points in std::iter::once(&self.points).chain(&self.lines) {
             for &point in points {
@@ -182,6 +213,46 @@ impl Geometry {
             }
         }
         Ok([low, high])
+    }
+}
+
+/// Returns whether any of a shape's faces has an area after a transform.
+fn has_area(shape: &Shape, matrix: DAffine3) -> bool {
+    // Instances are often hidden by a scale of zero, and that is quick to see.
+    let is_scaled_to_nothing = matrix.matrix3 == DMat3::ZERO;
+    let edge = |from: u32, to: u32| matrix.transform_vector3(shape.point(to) - shape.point(from));
+    !is_scaled_to_nothing && shape.triangles().iter().any(|&[a, b, c]| edge(a, b).cross(edge(a, c)) != DVec3::ZERO)
+}
+
+/// Counts what the geometries of one pose hold, and refuses them once they would need too much memory.
+#[derive(Clone, Default)]
+pub(super) struct GeometryBudget {
+    /// The shapes that have been counted, by their addresses. Holding them keeps another shape from taking an address.
+    counted_shapes: FxHashMap<usize, Arc<Shape>>,
+    stored_points: usize,
+    stored_triangles: usize,
+    loose_points: usize,
+    parts: usize,
+}
+
+impl GeometryBudget {
+    /// Counts so many copies of a geometry.
+    pub fn add(&mut self, geometry: &Geometry, copies: usize) -> Parsed<()> {
+        let mut latest_address = 0;
+        for shape in geometry.shapes() {
+            self.parts = self.parts.saturating_add(copies);
+            let address = Arc::as_ptr(shape).addr();
+            if address != latest_address && self.counted_shapes.insert(address, shape.clone()).is_none() {
+                self.stored_points += shape.points().len();
+                self.stored_triangles += shape.triangles().len();
+            }
+            latest_address = address;
+        }
+        self.loose_points = self.loose_points.saturating_add(geometry.loose_point_count().saturating_mul(copies));
+        within_limit(self.loose_points, "points")?;
+        within(self.stored_points, MAX_STORED_ELEMENTS, "points")?;
+        within(self.stored_triangles, MAX_STORED_ELEMENTS, "triangles")?;
+        within(self.parts, MAX_PARTS, "meshes and instances")
     }
 }
 
@@ -197,6 +268,14 @@ pub(super) fn within_reach(point: DVec3) -> Parsed<DVec3> {
     if is_in_range { Ok(point) } else { Err(out_of_reach_message(point)) }
 }
 
+/// Refuses points unless all are [`within_reach`].
+fn all_within_reach(points: &[DVec3]) -> Parsed<()> {
+    for &point in points {
+        within_reach(point)?;
+    }
+    Ok(())
+}
+
 /// This is a function of its own so that the formatting stays out of the loops that check every point.
 #[cold]
 fn out_of_reach_message(point: DVec3) -> String {
@@ -206,8 +285,12 @@ fn out_of_reach_message(point: DVec3) -> String {
 
 /// Refuses a count that is over [`MAX_ELEMENTS`]. `things` is a plural noun for what was counted, such as "points".
 pub(super) fn within_limit(count: usize, things: &str) -> Parsed<()> {
-    if count > MAX_ELEMENTS {
-        return Err(format!("there are more than {MAX_ELEMENTS} {things}, which is the limit"));
+    within(count, MAX_ELEMENTS, things)
+}
+
+fn within(count: usize, limit: usize, things: &str) -> Parsed<()> {
+    if count > limit {
+        return Err(format!("there are more than {limit} {things}, which is the limit"));
     }
     Ok(())
 }

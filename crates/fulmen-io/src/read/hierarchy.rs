@@ -7,14 +7,15 @@
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fulmen_geo::Up;
 use glam::{DAffine3, DMat3};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::error::{Fault, Loaded, Parsed};
-use super::geometry::{Geometry, ObjectKind};
+use super::geometry::{Geometry, ObjectKind, RawGeometry};
+use super::names::NameIndex;
 
 /// The greatest number of objects that one file may have.
 pub(super) const MAX_NODES: usize = 1_000_000;
@@ -34,8 +35,11 @@ pub(super) struct ModelNode {
     pub kind: ObjectKind,
     /// The names of the attributes that the node's geometry carries.
     pub attributes: Vec<String>,
-    /// The nodes that deform this node's mesh, if it is skinned. A skinned mesh is given in the file's world space.
+    /// The other nodes that move this node's geometry, such as the joints of a skinned mesh. If there are any, the
+    /// geometry is in the file's world space, unless `geometry_space` is set.
     pub joints: Arc<[usize]>,
+    /// The one of `joints` in whose space the geometry is, such as a USD skin's skeleton or a volume's field.
+    pub geometry_space: Option<usize>,
     /// Whether the node is a joint that deforms a skinned mesh.
     pub is_bone: bool,
     /// Whether the node only groups or describes others, as a material does, and so must not be taken for a locator.
@@ -73,12 +77,38 @@ impl Placement {
     pub const STILL: Self = Self { matrix: DAffine3::IDENTITY, inherits: true, visible: None, geometry_visible: None };
 }
 
-/// The state of the nodes at one time, after their ancestors are taken into account. Both lists are indexed by node.
+/// The state of some nodes at one time, after their ancestors are taken into account.
+#[derive(Default)]
 pub(super) struct Placed {
-    /// The transform from each node's space to the file's world space.
-    pub worlds: Vec<DAffine3>,
-    /// Whether each node's own geometry, or its position if it is a locator, is shown.
-    pub shown: Vec<bool>,
+    /// The nodes' states, in rising order of their indices.
+    states: Vec<NodeState>,
+}
+
+struct NodeState {
+    node: usize,
+    /// The transform from the node's space to the file's world space.
+    world: DAffine3,
+    /// The visibility that the node passes on to its children.
+    is_visible: bool,
+    /// Whether the node's own geometry, or its position if it is a locator, is shown.
+    is_shown: bool,
+}
+
+impl Placed {
+    /// Returns the transform from a node's space to the file's world space.
+    pub fn world(&self, node: usize) -> DAffine3 {
+        self.state(node).world
+    }
+
+    /// Returns whether a node's own geometry, or its position if it is a locator, is shown.
+    pub fn is_shown(&self, node: usize) -> bool {
+        self.state(node).is_shown
+    }
+
+    /// The node must be one of those that were placed.
+    fn state(&self, node: usize) -> &NodeState {
+        &self.states[self.states.partition_point(|state| state.node < node)]
+    }
 }
 
 /// Gives the state of a file's nodes at any time. Each format implements this.
@@ -89,8 +119,8 @@ pub(super) trait Evaluator: Send + Sync {
     /// Returns the node's own transform and visibility.
     fn place(&self, node: usize, time: ClipTime) -> Loaded<Placement>;
 
-    /// Returns the node's geometry, if it has any. `worlds` holds the world transforms of its joints, by node.
-    fn geometry(&self, node: usize, time: ClipTime, worlds: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>>;
+    /// Returns the node's geometry, if it has any. `placed` holds the world transforms of its joints.
+    fn geometry(&self, node: usize, time: ClipTime, placed: &Placed) -> Loaded<Option<Arc<Geometry>>>;
 }
 
 /// The evaluator for formats that have no animation.
@@ -110,7 +140,7 @@ impl Evaluator for StillEvaluator {
         Ok(Placement { matrix: self.matrix, ..Placement::STILL })
     }
 
-    fn geometry(&self, node: usize, _time: ClipTime, _worlds: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>> {
+    fn geometry(&self, node: usize, _time: ClipTime, _placed: &Placed) -> Loaded<Option<Arc<Geometry>>> {
         Ok(Some(self.geometries[node].clone()))
     }
 }
@@ -134,6 +164,18 @@ pub(super) struct Hierarchy {
     /// Set only for a cache that Fulmen baked: the time of its first frame, in seconds. A cache of one frame has no
     /// animation to tell that time.
     pub only_time: Option<f64>,
+    pub lookups: NodeLookups,
+}
+
+/// What is worked out about a hierarchy on first use, so that the cost of selecting one object from a file does not grow
+/// with the size of that file.
+#[derive(Default)]
+pub(super) struct NodeLookups {
+    /// The children of each node.
+    children: OnceLock<Vec<Vec<usize>>>,
+    /// The times between which the default animation changes any node.
+    default_span: OnceLock<Option<[f64; 2]>>,
+    pub names: OnceLock<NameIndex>,
 }
 
 impl Hierarchy {
@@ -150,15 +192,22 @@ impl Hierarchy {
             fps: None,
             metres_per_unit: None,
             only_time: None,
+            lookups: NodeLookups::default(),
         }
     }
 
     /// Makes a hierarchy with no animation and no locators, and refuses it if it has no geometry. Each node has the
     /// transform `matrix` in its parent's space.
-    pub fn still(format: &'static str, up: Up, matrix: DAffine3, objects: Vec<(ModelNode, Geometry)>) -> Parsed<Self> {
+    pub fn still(
+        format: &'static str,
+        up: Up,
+        matrix: DAffine3,
+        objects: Vec<(ModelNode, RawGeometry)>,
+    ) -> Parsed<Self> {
         let mut nodes = Vec::new();
         let mut geometries = Vec::new();
         for (node, geometry) in objects {
+            let geometry = geometry.finish().map_err(|cause| format!("object {:?}: {cause}", node.name))?;
             // A node with no faces and no lines keeps the kind that its reader gave it.
             let kind = match geometry.kind() {
                 ObjectKind::Locator => node.kind,
@@ -173,14 +222,51 @@ impl Hierarchy {
         Ok(Self::new(format, up, nodes, StillEvaluator { matrix, geometries }))
     }
 
-    /// Returns, for each node, whether it is `root` or below it. With no root, that is true of every node.
-    pub fn subtree(&self, root: Option<usize>) -> Vec<bool> {
-        let mut is_inside = Vec::with_capacity(self.nodes.len());
-        for (index, node) in self.nodes.iter().enumerate() {
-            let parent_is_inside = node.parent.is_some_and(|parent| is_inside[parent]);
-            is_inside.push(parent_is_inside || root.is_none_or(|root| root == index));
+    /// Returns `root` and the nodes below it, in rising order. With no root, it returns every node.
+    pub fn subtree(&self, root: Option<usize>) -> Vec<usize> {
+        let Some(root) = root else { return Vec::from_iter(0..self.nodes.len()) };
+        let children = self.lookups.children.get_or_init(|| {
+            let mut children = vec![Vec::new(); self.nodes.len()];
+            for (index, node) in self.nodes.iter().enumerate() {
+                if let Some(parent) = node.parent {
+                    children[parent].push(index);
+                }
+            }
+            children
+        });
+        let mut subtree = Vec::new();
+        let mut pending = vec![root];
+        while let Some(node) = pending.pop() {
+            subtree.push(node);
+            pending.extend(&children[node]);
         }
-        is_inside
+        subtree.sort_unstable();
+        subtree
+    }
+
+    /// Returns the nodes whose transforms are needed to place these: themselves, the joints that deform them, and the
+    /// ancestors of both. They are in rising order.
+    pub fn needed_for(&self, nodes: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut needed = FxHashSet::default();
+        for node in nodes {
+            for &first in self.nodes[node].joints.iter().chain([&node]) {
+                let mut next = Some(first);
+                while let Some(ancestor) = next
+                    && needed.insert(ancestor)
+                {
+                    next = self.nodes[ancestor].parent;
+                }
+            }
+        }
+        let mut needed = Vec::from_iter(needed);
+        needed.sort_unstable();
+        needed
+    }
+
+    /// Returns the stretch of time, in seconds, that covers the animations of all the file's nodes, if they have any.
+    pub fn whole_span(&self, clip: Option<usize>) -> Option<[f64; 2]> {
+        let span = || self.span(0..self.nodes.len(), clip);
+        if clip.is_none() { *self.lookups.default_span.get_or_init(span) } else { span() }
     }
 
     /// Returns the stretch of time, in seconds, that covers the animations of all these nodes, if they have any. The
@@ -195,40 +281,39 @@ impl Hierarchy {
     /// The `named` node, which the user selected, is shown even if the file hides it. Collision proxies are often
     /// hidden.
     pub fn place(&self, needed: &[usize], named: Option<usize>, time: ClipTime) -> Loaded<Placed> {
-        let node_count = needed.last().map_or(0, |last| last + 1);
-        let mut worlds = vec![DAffine3::IDENTITY; node_count];
-        // This is the visibility that each node passes on to its children.
-        let mut visible = vec![true; node_count];
-        let mut shown = vec![true; node_count];
+        let mut placed = Placed { states: Vec::with_capacity(needed.len()) };
         for &node in needed {
             let placement = self.evaluator.place(node, time).map_err(|fault| self.blame(node, fault))?;
-            let parent = self.nodes[node].parent;
-            worlds[node] = match parent {
-                Some(parent) if placement.inherits => worlds[parent] * placement.matrix,
+            let parent = self.nodes[node].parent.map(|parent| placed.state(parent));
+            let world = match parent {
+                Some(parent) if placement.inherits => parent.world * placement.matrix,
                 _ => placement.matrix,
             };
-            if !worlds[node].is_finite() {
+            if !world.is_finite() {
                 return Err(self.blame(node, "its transform is not finite"));
             }
-            if named != Some(node) {
-                let parent_is_visible = parent.is_none_or(|parent| visible[parent]);
-                visible[node] = placement.visible.unwrap_or(parent_is_visible);
-                shown[node] = placement.geometry_visible.unwrap_or(visible[node]);
-            }
+            let is_named = named == Some(node);
+            let is_visible = is_named || placement.visible.unwrap_or(parent.is_none_or(|parent| parent.is_visible));
+            let is_shown = is_named || placement.geometry_visible.unwrap_or(is_visible);
+            placed.states.push(NodeState { node, world, is_visible, is_shown });
         }
-        Ok(Placed { worlds, shown })
+        Ok(placed)
     }
 
     /// Returns a node's geometry, and the transform from that geometry to the file's world space. Returns `None` if the
     /// node has no geometry, or is scaled to nothing.
-    pub fn part(&self, node: usize, time: ClipTime, worlds: &[DAffine3]) -> Loaded<Option<(Arc<Geometry>, DAffine3)>> {
+    pub fn part(&self, node: usize, time: ClipTime, placed: &Placed) -> Loaded<Option<(Arc<Geometry>, DAffine3)>> {
         let is_skinned = !self.nodes[node].joints.is_empty();
-        let matrix = if is_skinned { DAffine3::IDENTITY } else { worlds[node] };
+        let matrix = match self.nodes[node].geometry_space {
+            Some(space) => placed.world(space),
+            None if is_skinned => DAffine3::IDENTITY,
+            None => placed.world(node),
+        };
         // Core glTF has no visibility, so exporters hide an object by scaling it to nothing.
         if matrix.matrix3 == DMat3::ZERO {
             return Ok(None);
         }
-        let geometry = self.evaluator.geometry(node, time, worlds).map_err(|fault| self.blame(node, fault))?;
+        let geometry = self.evaluator.geometry(node, time, placed).map_err(|fault| self.blame(node, fault))?;
         Ok(geometry.map(|geometry| (geometry, matrix)))
     }
 

@@ -17,9 +17,9 @@
 //!
 //! let roof = model.object(Some("Roof"), &ReadOptions::default())?;
 //! let pose = roof.pose(0.0).expect("a still object can always be posed");
-//! assert_eq!(pose.mesh.triangles.len(), 2);
+//! assert_eq!(pose.mesh.triangle_count(), 2);
 //! // OBJ files are Y-up, and world space is Z-up.
-//! assert!(pose.mesh.points.iter().all(|point| point.z == 2.0));
+//! assert!(pose.mesh.triangles().flatten().all(|point| point.z == 2.0));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -38,6 +38,7 @@ mod names;
 mod obj;
 mod ply;
 mod selection;
+mod shown;
 mod spline;
 mod stl;
 mod usd;
@@ -53,8 +54,8 @@ use glam::{DAffine3, DVec3};
 pub use self::describe::{Description, ObjectDescription, Visibility};
 pub use self::error::ReadError;
 use self::error::{Fault, Loaded, Parsed};
-use self::geometry::{Geometry, in_range};
 pub use self::geometry::{GridDescription, ObjectKind};
+use self::geometry::{RawGeometry, in_range};
 use self::hierarchy::{Hierarchy, ModelNode};
 use self::input::{open, read_whole};
 pub use self::selection::ReadOptions;
@@ -206,7 +207,7 @@ fn hierarchy_from_arrays(name: &str, up: Up, arrays: Arrays) -> Parsed<Hierarchy
     check_indices(triangles.as_flattened(), points.len())?;
     lines.retain(|line| line.len() >= 2);
     let node = ModelNode { name: name.into(), ..ModelNode::default() };
-    let geometry = Geometry { points, triangles, primvars, lines, ..Geometry::default() };
+    let geometry = RawGeometry { points, triangles, primvars, lines };
     Hierarchy::still("arrays", up, transform, vec![(node, geometry)])
 }
 

@@ -3,6 +3,8 @@
 //! A model is a hierarchy of *nodes*, listed with parents first. A node can be found by its own name, by the end of its
 //! path, as in `Rig/Rock`, or by an *alias*, which is another name for it, such as the name of its mesh.
 
+use rustc_hash::FxHashMap;
+
 use super::error::Parsed;
 use super::hierarchy::{Hierarchy, ModelNode};
 
@@ -10,6 +12,34 @@ use super::hierarchy::{Hierarchy, ModelNode};
 const MAX_LISTED_NAMES: usize = 40;
 /// When names are sorted by their likeness to a wanted name, only this many characters of each are compared.
 const MAX_COMPARED_CHARS: usize = 64;
+
+/// The nodes of a file, by their names and aliases. A name is stored without its punctuation, so this gives every node
+/// that any kind of search could match.
+pub(super) struct NameIndex {
+    nodes_by_name: FxHashMap<String, Vec<usize>>,
+}
+
+impl NameIndex {
+    fn new(nodes: &[ModelNode]) -> Self {
+        let mut nodes_by_name = FxHashMap::<String, Vec<usize>>::default();
+        for (index, node) in nodes.iter().enumerate() {
+            for name in node.aliases.iter().chain([&node.name]) {
+                nodes_by_name.entry(without_punctuation(name).collect()).or_default().push(index);
+            }
+        }
+        Self { nodes_by_name }
+    }
+
+    /// Returns the nodes that a name or a path may stand for, in rising order.
+    fn candidates(&self, wanted: &str) -> Vec<usize> {
+        let last_step = wanted.rsplit('/').next().unwrap_or_default();
+        let nodes_named = |name: &str| self.nodes_by_name.get(&String::from_iter(without_punctuation(name)));
+        let mut candidates = Vec::from_iter([wanted, last_step].into_iter().filter_map(nodes_named).flatten().copied());
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates
+    }
+}
 
 /// One way of matching a node to a wanted name.
 #[derive(Clone, Copy)]
@@ -25,12 +55,14 @@ enum NameSearch {
 /// Returns the index of the one node that `wanted` names. The first kind of search that finds any node decides.
 pub(super) fn find(hierarchy: &Hierarchy, wanted: &str) -> Parsed<usize> {
     let nodes = &hierarchy.nodes;
+    let candidates = hierarchy.lookups.names.get_or_init(|| NameIndex::new(nodes)).candidates(wanted);
     for search in [NameSearch::Exact, NameSearch::Loose, NameSearch::Alias] {
-        let found: Vec<usize> = (0..nodes.len()).filter(|&node| search.matches(nodes, node, wanted)).collect();
+        let found: Vec<usize> =
+            candidates.iter().copied().filter(|&node| search.matches(nodes, node, wanted)).collect();
         let Some(&first) = found.first() else { continue };
         // If all the other matches are below the first one, then that outermost one is meant.
-        let is_in_first = hierarchy.subtree(Some(first));
-        if found.iter().all(|&node| is_in_first[node]) {
+        let below_first = hierarchy.subtree(Some(first));
+        if found.iter().all(|node| below_first.binary_search(node).is_ok()) {
             return Ok(first);
         }
         let paths = list(found.iter().map(|&node| full_path(nodes, node)));
@@ -50,11 +82,14 @@ impl NameSearch {
     }
 }
 
-/// Compares two names as if every character but letters and digits were an underscore. Exporters turn dots, spaces and
-/// colons into underscores, so `Strike.Target` must find `Strike_Target`.
 fn are_loosely_equal(a: &str, b: &str) -> bool {
-    let simplify = |character: char| if character.is_alphanumeric() { character } else { '_' };
-    a.chars().map(simplify).eq(b.chars().map(simplify))
+    without_punctuation(a).eq(without_punctuation(b))
+}
+
+/// Turns every character but letters and digits into an underscore. Exporters turn dots, spaces and colons into
+/// underscores, so `Strike.Target` must find `Strike_Target`.
+fn without_punctuation(name: &str) -> impl Iterator<Item = char> {
+    name.chars().map(|character| if character.is_alphanumeric() { character } else { '_' })
 }
 
 /// Returns whether `wanted` is a node's name, or the end of its path. With a leading slash, it must be the whole path.

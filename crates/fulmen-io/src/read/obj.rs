@@ -16,7 +16,7 @@ use glam::{DAffine3, DVec3};
 use super::edges::{chain, trace};
 use super::error::Parsed;
 use super::faces::triangulate;
-use super::geometry::{Geometry, ObjectKind, within_limit, within_reach};
+use super::geometry::{ObjectKind, RawGeometry, within_limit, within_reach};
 use super::hierarchy::{Hierarchy, ModelNode, NO_PATCHES, number_repeats, within_node_limit};
 use super::input::{self, coordinate, number};
 use super::spline::{self, Nurbs};
@@ -32,7 +32,7 @@ struct ObjGroup {
     node: ModelNode,
     /// Until the whole file has been read, the corners of its triangles are indices into the whole file's list of
     /// points.
-    geometry: Geometry,
+    geometry: RawGeometry,
     /// The lines that have only two points. They are joined into polylines at the end.
     edges: Vec<[u32; 2]>,
 }
@@ -258,7 +258,7 @@ impl ObjParser<'_> {
     }
 
     /// Turns the groups into nodes that each have their own list of points, and drops the groups that hold nothing.
-    fn finish(self) -> Parsed<Vec<(ModelNode, Geometry)>> {
+    fn finish(self) -> Parsed<Vec<(ModelNode, RawGeometry)>> {
         let mut has_children = vec![false; self.groups.len()];
         for group in &self.groups {
             if let Some(parent) = group.node.parent {
@@ -266,7 +266,7 @@ impl ObjParser<'_> {
             }
         }
         let mut point_copier = PointCopier::new(&self.points, &self.colors);
-        let mut objects = Vec::<(ModelNode, Geometry)>::new();
+        let mut objects = Vec::<(ModelNode, RawGeometry)>::new();
         // For each group so far, this is its index in `objects`, if it was kept. A parent is always kept.
         let mut object_of_group = Vec::new();
         let mut element_count = 0;
@@ -280,7 +280,11 @@ impl ObjParser<'_> {
             object_of_group.push(objects.len());
             // An OBJ object has no transform, so an empty one is dropped. It would otherwise be taken for a locator at
             // the origin.
-            if geometry.point_count() > 0 || node.unreadable.is_some() || has_children[group] {
+            if !geometry.points.is_empty()
+                || !geometry.lines.is_empty()
+                || node.unreadable.is_some()
+                || has_children[group]
+            {
                 objects.push((ModelNode { parent, ..node }, geometry));
             }
         }
@@ -312,7 +316,7 @@ impl<'a> PointCopier<'a> {
     }
 
     /// Gives a group's geometry the points and colours that its triangles use, and makes the triangles index those.
-    fn copy_used_points(&mut self, group: u32, geometry: &mut Geometry) {
+    fn copy_used_points(&mut self, group: u32, geometry: &mut RawGeometry) {
         let mut colors = Vec::new();
         for corner in geometry.triangles.as_flattened_mut() {
             let point = *corner as usize;

@@ -4,18 +4,23 @@
 //! A model is a hierarchy of *nodes*, identified by their indices, with parents first. A *selection* is one named node
 //! with everything below it, or else the whole model. Its nodes are its *members*. A *locator* is a bare position, such
 //! as an empty or a bone, and a *clip* is one of several named animations in a glTF file.
+//!
+//! The members that never change are read once, and all poses share their faces. So the cost of a pose depends on what
+//! moves, and not on the size of the set.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fulmen_geo::{MarkElement, MarkId, Mesh, Omission, Pose, PoseError, SceneObject, Up, origin_near};
+use fulmen_geo::{MarkElement, MarkId, Omission, Pose, PoseError, SceneObject, Up};
 use glam::{DAffine3, DMat3, DVec3};
+use rustc_hash::FxHashSet;
 
 use super::error::{Loaded, Parsed};
-use super::gather::{add_geometry, add_particles, place_camera};
-use super::geometry::{Geometry, NOWHERE, ObjectKind, union, within_limit, within_reach};
+use super::gather::{add_curves_and_fog, add_particles, place_camera};
+use super::geometry::{ObjectKind, within_reach};
 use super::hierarchy::{ClipTime, Hierarchy, Placed};
 use super::names;
+use super::shown::{PlacedGeometry, ShownGeometry, ShownReader};
 
 /// How a model is placed and timed in the scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,11 +52,17 @@ struct ModelSelection {
     path: PathBuf,
     /// The node that was selected by name, if one was.
     root: Option<usize>,
-    /// The selected nodes, in rising order.
-    members: Vec<usize>,
+    /// The first of the members.
+    first_member: Option<usize>,
+    /// The member whose transform is the pose's pivot: the `root`, or else the file's only top-level node.
+    pivot_node: Option<usize>,
+    /// The members that can change, in rising order.
+    moving_members: Vec<usize>,
+    /// The geometry of all other members.
+    still: ShownGeometry,
     /// The *markers*, which are the members whose positions become the pose's locators.
     markers: Vec<usize>,
-    /// The nodes whose transforms a pose needs, in rising order: the members, their joints, and the ancestors of both.
+    /// The nodes whose transforms each pose needs, in rising order.
     needed: Vec<usize>,
     /// The index of the clip that plays, or `None` for the default.
     clip: Option<usize>,
@@ -67,22 +78,6 @@ struct ModelSelection {
     loops: bool,
 }
 
-/// The geometry of one member at one time.
-struct PlacedGeometry {
-    node: usize,
-    geometry: Arc<Geometry>,
-    /// The transform from the geometry's space to the scene's world space.
-    to_scene: DAffine3,
-}
-
-/// The geometry of the members that are shown at one time.
-struct ShownGeometry {
-    /// One entry for each of those members that has any, in the order of their nodes.
-    parts: Vec<PlacedGeometry>,
-    /// Why some of the members' faces or curves are not among `parts`, if any are not.
-    omitted: Option<Omission>,
-}
-
 /// Makes the object for the node that `select` names, or for the whole model. `path` is used only in messages.
 pub(super) fn make(
     hierarchy: &Arc<Hierarchy>,
@@ -94,14 +89,27 @@ pub(super) fn make(
     let clip = options.clip.as_deref().map(|name| find_clip(hierarchy, name)).transpose()?;
     let members = members(hierarchy, root);
     let to_scene_axes = to_scene(options.up.unwrap_or(hierarchy.up), options.scale);
-    let [file_start, file_end] = hierarchy.span(0..hierarchy.nodes.len(), clip).unwrap_or_default();
-    let selection = ModelSelection {
+    let [file_start, file_end] = hierarchy.whole_span(clip).unwrap_or_default();
+    let needed_by_all = hierarchy.needed_for(members.iter().copied());
+    let animation_start = hierarchy.span(needed_by_all.iter().copied(), clip).map(|[start, _]| start);
+    let moving_nodes = moving_nodes(hierarchy, &needed_by_all, clip);
+    let moves = |&&member: &&usize| {
+        moving_nodes.contains(&member)
+            || hierarchy.nodes[member].joints.iter().any(|joint| moving_nodes.contains(joint))
+    };
+    let (moving_members, still_members): (Vec<usize>, Vec<usize>) = members.iter().partition(moves);
+    let markers = markers(hierarchy, &members, root);
+    let pivot_node = root.or_else(|| only_top_level_member(hierarchy, &members));
+    let mut selection = ModelSelection {
         hierarchy: hierarchy.clone(),
         path: path.into(),
         root,
-        markers: markers(hierarchy, &members, root),
-        needed: needed_nodes(hierarchy, &members),
-        members,
+        first_member: members.first().copied(),
+        pivot_node,
+        needed: hierarchy.needed_for(moving_members.iter().chain(&markers).copied().chain(pivot_node)),
+        moving_members,
+        still: ShownGeometry::default(),
+        markers,
         clip,
         to_scene: options.transform * to_scene_axes,
         to_file_axes: to_scene_axes.inverse(),
@@ -109,14 +117,12 @@ pub(super) fn make(
         delay: options.start.map_or(0.0, |start| start - file_start),
         loops: options.loops && file_start < file_end,
     };
-    match hierarchy.span(selection.needed.iter().copied(), clip) {
-        Some([animation_start, _]) => {
-            // An animated object is posed once now, so that most damage to its file is found before any work is done.
-            selection.pose_at_file_time(animation_start)?;
-            Ok(Box::new(selection))
-        }
-        None => Ok(Box::new(Arc::new(selection.pose_at_file_time(0.0)?))),
-    }
+    let time = ClipTime { seconds: animation_start.unwrap_or(0.0), clip };
+    let placed = hierarchy.place(&needed_by_all, root, time)?;
+    selection.still = selection.reader(&placed, time).read(&still_members, &ShownGeometry::default())?;
+    // An animated object is posed now too, so that most damage to its file is found before any work is done.
+    let first_pose = selection.pose_at_file_time(time.seconds)?;
+    if animation_start.is_some() { Ok(Box::new(selection)) } else { Ok(Box::new(Arc::new(first_pose))) }
 }
 
 /// Returns the transform from a file with this up axis to world space, where the file's unit is `scale` long.
@@ -137,7 +143,7 @@ fn find_clip(hierarchy: &Hierarchy, name: &str) -> Parsed<usize> {
 /// Lightning treats an object either as a cloud or as surfaces. A model of scenery with smoke in it is meant as its
 /// surfaces, and the smoke must neither block a bolt nor take the place of its target.
 fn members(hierarchy: &Hierarchy, root: Option<usize>) -> Vec<usize> {
-    let mut members = indices_of_true(&hierarchy.subtree(root));
+    let mut members = hierarchy.subtree(root);
     let kind_of = |node: usize| hierarchy.nodes[node].kind;
     let has_surfaces = members.iter().any(|&node| kind_of(node).has_extent() && kind_of(node) != ObjectKind::Volume);
     if has_surfaces {
@@ -146,28 +152,22 @@ fn members(hierarchy: &Hierarchy, root: Option<usize>) -> Vec<usize> {
     members
 }
 
-/// Returns the members, the joints that deform them, and the ancestors of both.
-fn needed_nodes(hierarchy: &Hierarchy, members: &[usize]) -> Vec<usize> {
-    let mut is_needed = vec![false; hierarchy.nodes.len()];
-    for &member in members {
-        is_needed[member] = true;
-        for &joint in hierarchy.nodes[member].joints.iter() {
-            is_needed[joint] = true;
+/// Returns those of the `needed` nodes that are animated, or are below an animated node.
+fn moving_nodes(hierarchy: &Hierarchy, needed: &[usize], clip: Option<usize>) -> FxHashSet<usize> {
+    let mut moving = FxHashSet::default();
+    for &node in needed {
+        let has_moving_parent = hierarchy.nodes[node].parent.is_some_and(|parent| moving.contains(&parent));
+        if has_moving_parent || hierarchy.evaluator.span(node, clip).is_some() {
+            moving.insert(node);
         }
     }
-    // Children come after their parents, so one pass from the end reaches every ancestor.
-    for (index, node) in hierarchy.nodes.iter().enumerate().rev() {
-        if is_needed[index]
-            && let Some(parent) = node.parent
-        {
-            is_needed[parent] = true;
-        }
-    }
-    indices_of_true(&is_needed)
+    moving
 }
 
-fn indices_of_true(flags: &[bool]) -> Vec<usize> {
-    (0..flags.len()).filter(|&index| flags[index]).collect()
+fn only_top_level_member(hierarchy: &Hierarchy, members: &[usize]) -> Option<usize> {
+    let mut top_level = members.iter().copied().filter(|&node| hierarchy.nodes[node].parent.is_none());
+    let first = top_level.next()?;
+    if top_level.next().is_none() { Some(first) } else { None }
 }
 
 /// Returns the members that mark positions: the locators, cameras and clouds of particles. One that has another of
@@ -179,16 +179,17 @@ fn markers(hierarchy: &Hierarchy, members: &[usize], root: Option<usize>) -> Vec
     {
         return vec![root];
     }
-    let mut has_marker_below = vec![false; hierarchy.nodes.len()];
+    let mut above_markers = FxHashSet::default();
     let mut markers = Vec::new();
     for &member in members.iter().rev() {
         let node = &hierarchy.nodes[member];
         let marks_position = !node.kind.has_extent() && !node.is_placeless;
-        if marks_position && !has_marker_below[member] {
+        let has_marker_below = above_markers.contains(&member);
+        if marks_position && !has_marker_below {
             markers.push(member);
         }
-        if let Some(parent) = node.parent {
-            has_marker_below[parent] |= marks_position || has_marker_below[member];
+        if marks_position || has_marker_below {
+            above_markers.extend(node.parent);
         }
     }
     markers.reverse();
@@ -225,98 +226,40 @@ impl ModelSelection {
     fn pose_at_file_time(&self, seconds: f64) -> Loaded<Pose> {
         let time = ClipTime { seconds, clip: self.clip };
         let placed = self.hierarchy.place(&self.needed, self.root, time)?;
-        let ShownGeometry { parts, omitted } = self.shown_geometry(&placed, time)?;
-        let mut pose = Pose { pivot: self.pivot(&placed)?, mesh: self.empty_mesh(&parts)?, omitted, ..Pose::default() };
-        for part in &parts {
-            add_geometry(&mut pose, self.hierarchy.node_ids[part.node], &part.geometry, part.to_scene);
+        let shown = self.reader(&placed, time).read(&self.moving_members, &self.still)?;
+        let omitted = shown.omission();
+        let mut pose = Pose { pivot: self.pivot(&placed)?, mesh: shown.mesh, omitted, ..Pose::default() };
+        for part in &shown.besides_faces {
+            add_curves_and_fog(&mut pose, self.hierarchy.node_ids[part.node], &part.geometry, part.to_scene);
             self.add_camera(&mut pose, part)?;
         }
-        self.add_locators(&mut pose, &placed, &parts)?;
-        let is_empty = pose.mesh.triangles.is_empty() && pose.lines.is_empty() && pose.locators.is_empty();
+        self.add_locators(&mut pose, &placed, &shown.besides_faces)?;
+        let is_empty = pose.mesh.is_empty() && pose.lines.is_empty() && pose.locators.is_empty();
         if is_empty && pose.omitted.is_none() {
             pose.omitted = Some(Omission::Hidden(self.name_for_empty_pose()));
         }
         Ok(pose)
     }
 
-    /// Reads the geometry of the members that are shown.
-    fn shown_geometry(&self, placed: &Placed, time: ClipTime) -> Loaded<ShownGeometry> {
-        let mut parts = Vec::new();
-        let mut first_hidden = None;
-        let mut first_unreadable = None;
-        let mut point_count = 0;
-        let mut triangle_count = 0;
-        for &member in &self.members {
-            let node = &self.hierarchy.nodes[member];
-            let is_shown = placed.shown[member];
-            if is_shown && let Some(cause) = &node.unreadable {
-                let fault = self.hierarchy.blame(member, cause.as_str());
-                if node.kind != ObjectKind::Camera {
-                    first_unreadable.get_or_insert_with(|| Omission::Unreadable(fault.in_file(&self.path).to_string()));
-                } else if self.root == Some(member) {
-                    // A camera that cannot be read is an error only if it was selected by name.
-                    return Err(fault);
-                }
-            }
-
-            let part = if is_shown { self.hierarchy.part(member, time, &placed.worlds)? } else { None };
-            let has_extent = part.as_ref().is_some_and(|(geometry, matrix)| geometry.has_extent(*matrix));
-            // A helper is a mesh in one of Fulmen's caches that only carries values, and is not expected to have area.
-            if node.kind.has_extent() && !has_extent && !node.is_helper {
-                first_hidden.get_or_insert_with(|| Omission::Hidden(node.name.clone()));
-            }
-
-            let Some((geometry, to_file_world)) = part else { continue };
-            point_count += geometry.point_count();
-            triangle_count += geometry.triangles.len();
-            within_limit(point_count, "points")?;
-            within_limit(triangle_count, "triangles")?;
-            // Baked lightning or a volume of densities is kept even on a frame where it is empty, so that the pose
-            // still shows what kind it is.
-            let is_cache_or_fog = geometry.baked.is_some() || geometry.fog.is_some();
-            if has_extent || !node.kind.has_extent() || is_cache_or_fog {
-                parts.push(PlacedGeometry { node: member, geometry, to_scene: self.to_scene * to_file_world });
-            }
+    fn reader<'a>(&'a self, placed: &'a Placed, time: ClipTime) -> ShownReader<'a> {
+        ShownReader {
+            hierarchy: &self.hierarchy,
+            path: &self.path,
+            root: self.root,
+            to_scene: self.to_scene,
+            placed,
+            time,
         }
-        Ok(ShownGeometry { parts, omitted: first_unreadable.or(first_hidden) })
     }
 
     /// Returns the transform of the node that was selected by name, or else of the file's only top-level node. With
     /// neither, it is the identity.
     fn pivot(&self, placed: &Placed) -> Parsed<DAffine3> {
-        let Some(node) = self.root.or_else(|| self.only_top_level_member()) else { return Ok(DAffine3::IDENTITY) };
+        let Some(node) = self.pivot_node else { return Ok(DAffine3::IDENTITY) };
         // The pivot's own axes are the scene's, so a node with no rotation or scale in the file has none in the scene.
-        let pivot = self.to_scene * placed.worlds[node] * self.to_file_axes;
+        let pivot = self.to_scene * placed.world(node) * self.to_file_axes;
         within_reach(pivot.translation)?;
         Ok(pivot)
-    }
-
-    fn only_top_level_member(&self) -> Option<usize> {
-        let mut top_level = self.members.iter().copied().filter(|&node| self.hierarchy.nodes[node].parent.is_none());
-        let first = top_level.next()?;
-        if top_level.next().is_none() { Some(first) } else { None }
-    }
-
-    /// Returns a mesh with room for all the parts. Its origin is near enough to them that `f32` points keep their
-    /// detail.
-    fn empty_mesh(&self, parts: &[PlacedGeometry]) -> Loaded<Mesh> {
-        let mut bounds = NOWHERE;
-        let mut point_count = 0;
-        let mut triangle_count = 0;
-        for PlacedGeometry { node, geometry, to_scene } in parts {
-            let part_bounds = geometry.bounds(*to_scene).map_err(|cause| self.hierarchy.blame(*node, cause))?;
-            bounds = union(bounds, part_bounds);
-            point_count += geometry.points.len();
-            triangle_count += geometry.triangles.len();
-        }
-        let [low, high] = bounds;
-        let origin = if bounds == NOWHERE { DVec3::ZERO } else { origin_near(low.midpoint(high), low.distance(high)) };
-        Ok(Mesh {
-            origin,
-            points: Vec::with_capacity(point_count),
-            triangles: Vec::with_capacity(triangle_count),
-            ..Mesh::default()
-        })
     }
 
     /// Makes a part the pose's camera, if it is a usable camera and the pose has none yet.
@@ -338,7 +281,7 @@ impl ModelSelection {
     /// Adds the position of each marker that is shown. A cloud of particles adds the position of each particle.
     fn add_locators(&self, pose: &mut Pose, placed: &Placed, parts: &[PlacedGeometry]) -> Loaded<()> {
         for &marker in &self.markers {
-            if !placed.shown[marker] {
+            if !placed.is_shown(marker) {
                 continue;
             }
             let node_id = self.hierarchy.node_ids[marker];
@@ -347,7 +290,7 @@ impl ModelSelection {
                     add_particles(pose, node_id, &parts[index].geometry, parts[index].to_scene);
                 }
             } else {
-                let position = (self.to_scene * placed.worlds[marker]).translation;
+                let position = (self.to_scene * placed.world(marker)).translation;
                 pose.locators.push(within_reach(position).map_err(|cause| self.hierarchy.blame(marker, cause))?);
                 // The node has just this one position, so any fixed id will do within it.
                 pose.locator_ids.push(MarkId { part: node_id, element: MarkElement::Id(0) });
@@ -358,7 +301,7 @@ impl ModelSelection {
 
     /// Chooses what to report as hidden when a pose has nothing in it: the first marker, the first member, or the file.
     fn name_for_empty_pose(&self) -> String {
-        match self.markers.first().or(self.members.first()) {
+        match self.markers.first().or(self.first_member.as_ref()) {
             Some(&node) => self.hierarchy.nodes[node].name.clone(),
             None => self.path.display().to_string(),
         }

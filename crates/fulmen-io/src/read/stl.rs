@@ -13,7 +13,7 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::error::Parsed;
 use super::faces::triangulate;
-use super::geometry::{Geometry, within_limit, within_reach};
+use super::geometry::{RawGeometry, within_limit, within_reach};
 use super::hierarchy::{Hierarchy, ModelNode};
 use super::input::{self, number};
 
@@ -32,7 +32,7 @@ pub(super) fn read(bytes: &[u8], name: &str) -> Parsed<Hierarchy> {
 }
 
 /// Reads the file as binary if it is long enough for the count in its header, and otherwise as text.
-fn read_geometry(bytes: &[u8]) -> Parsed<Geometry> {
+fn read_geometry(bytes: &[u8]) -> Parsed<RawGeometry> {
     let count_bytes = bytes.get(..HEADER_SIZE).and_then(<[u8]>::last_chunk);
     let claimed_count = count_bytes.map(|&count| u32::from_le_bytes(count) as usize);
     let body = bytes.get(HEADER_SIZE..).unwrap_or_default();
@@ -68,7 +68,7 @@ fn starts_with(line: &str, keyword: &str) -> bool {
     line.get(..keyword.len()).is_some_and(|start| start.eq_ignore_ascii_case(keyword))
 }
 
-fn read_binary(facets: &[u8]) -> Parsed<Geometry> {
+fn read_binary(facets: &[u8]) -> Parsed<RawGeometry> {
     let facet_count = facets.len() / FACET_SIZE;
     within_limit(3 * facet_count, "points")?;
     let mut points = Vec::with_capacity(3 * facet_count);
@@ -81,11 +81,11 @@ fn read_binary(facets: &[u8]) -> Parsed<Geometry> {
         }
     }
     let triangles = (0..facet_count as u32).map(|facet| [3 * facet, 3 * facet + 1, 3 * facet + 2]).collect();
-    Ok(Geometry { points, triangles, ..Geometry::default() })
+    Ok(RawGeometry { points, triangles, ..RawGeometry::default() })
 }
 
-fn read_text(text: &str) -> Parsed<Geometry> {
-    let mut geometry = Geometry::default();
+fn read_text(text: &str) -> Parsed<RawGeometry> {
+    let mut geometry = RawGeometry::default();
     let mut facet_corners = Vec::new();
     let mut last_line = "";
     for (line_number, line) in input::lines(text) {
@@ -104,7 +104,7 @@ fn read_text(text: &str) -> Parsed<Geometry> {
 }
 
 /// Reads one line of a text file. `facet_corners` gathers the indices of the vertices until a line ends their facet.
-fn read_line(line: &str, facet_corners: &mut Vec<u32>, geometry: &mut Geometry) -> Parsed<()> {
+fn read_line(line: &str, facet_corners: &mut Vec<u32>, geometry: &mut RawGeometry) -> Parsed<()> {
     if starts_with(line, "vertex") {
         let mut words = line.split_ascii_whitespace().skip(1);
         let point = DVec3::new(number(words.next())?, number(words.next())?, number(words.next())?);

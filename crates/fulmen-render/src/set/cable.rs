@@ -5,7 +5,7 @@
 
 use std::f64::consts::TAU;
 
-use fulmen_geo::{Mesh, Pose, line};
+use fulmen_geo::{MeshPart, Pose, line};
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::camera::view::View;
@@ -21,7 +21,7 @@ const MIN_RADIUS_PIXELS: f64 = 0.75;
 /// square root of the picture's area in pixels.
 pub(super) fn tubes(view: &View, picture_scale: f32, pose: &Pose) -> Pose {
     let radius_pixels = (RADIUS_SHARE * f64::from(picture_scale)).max(MIN_RADIUS_PIXELS);
-    let mut mesh = Mesh { origin: view.eye, ..Mesh::default() };
+    let mut tubes = Vec::new();
     for (index, curve) in pose.lines.iter().enumerate().filter(|(_, curve)| curve.len() > 1) {
         let rotations = line::frames(curve, 1, line::facing(curve[1] - curve[0], 0.0));
         let mut points = Vec::new();
@@ -30,9 +30,9 @@ pub(super) fn tubes(view: &View, picture_scale: f32, pose: &Pose) -> Pose {
             let radius = (radius_pixels / view.zoom(view.local(centre).z)).max(0.0);
             points.extend((0..SIDES).map(|side| centre + rotation * spoke(side) * radius));
         }
-        mesh.push_part(index as u64, DAffine3::IDENTITY, &points, &triangles(curve.len() as u32));
+        tubes.push(MeshPart::of_triangles(index as u64, DAffine3::IDENTITY, &points, triangles(curve.len() as u32)));
     }
-    Pose { mesh, ..Pose::default() }
+    Pose { mesh: tubes.into(), ..Pose::default() }
 }
 
 /// The unit direction from the middle of a ring round the Z axis to one of its corners.

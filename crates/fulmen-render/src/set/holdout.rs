@@ -34,18 +34,11 @@ const ONE_SURFACE_RATIO: f32 = 1.001;
 /// What hides the lightning in one picture.
 pub(crate) struct Holdout {
     /// The passes over the set, in order of time. It is empty if no object shows.
-    passes: Vec<HoldoutPass>,
+    passes: Vec<Raster>,
     depth: Option<Arc<Plate>>,
     matte: Option<Arc<Plate>>,
     /// The pixel of the canvas at the top left of the depth pass and the matte.
     plate_corner: [usize; 2],
-}
-
-/// The set at one instant, from one place on the lens.
-struct HoldoutPass {
-    raster: Raster,
-    /// The places in each pixel at which this pass samples it.
-    subpixels: Vec<DVec2>,
 }
 
 /// The holdout in a window, which is some columns and rows of one band.
@@ -76,25 +69,26 @@ pub(crate) struct PixelCover {
     pub unmatted: f32,
 }
 
-impl HoldoutPass {
-    /// One of `pass_count` passes. `views` has one view for each of the take's stages.
-    fn new(pass: usize, pass_count: usize, views: &[View], aperture: Option<Aperture>, take: &Take<'_>) -> Self {
-        let stage = pass % views.len();
-        // This is the middle of one of `pass_count` equal parts of the range from 0 to 1.
-        let stratum = |stride: usize| ((pass * stride % pass_count) as f64 + 0.5) / pass_count as f64;
-        let view = aperture.map_or(views[stage], |lens| {
-            let share_of_area = stratum(LENS_STRIDE);
-            let (sin, cos) = libm::sincos(GOLDEN_ANGLE * share_of_area * pass_count as f64);
-            let place_on_lens = DVec2::new(cos / take.squeeze(), sin) * lens.radius * share_of_area.sqrt();
-            views[stage].off_axis(place_on_lens, lens.focus)
-        });
-        let subpixels = if pass_count == 1 {
-            SUBPIXELS.into()
-        } else {
-            vec![DVec2::new(stratum(ACROSS_STRIDE), stratum(DOWN_STRIDE))]
-        };
-        Self { raster: Raster::new(view, take.stages[stage].solids.iter().map(|solid| solid.pose())), subpixels }
-    }
+/// The set at one instant and from one place on the lens, as one of `pass_count` passes sees it. `views` has one view for each of the take's stages.
+fn raster_of_pass(
+    pass: usize,
+    pass_count: usize,
+    views: &[View],
+    aperture: Option<Aperture>,
+    take: &Take<'_>,
+) -> Raster {
+    let stage = pass % views.len();
+    // This is the middle of one of `pass_count` equal parts of the range from 0 to 1.
+    let stratum = |stride: usize| ((pass * stride % pass_count) as f64 + 0.5) / pass_count as f64;
+    let view = aperture.map_or(views[stage], |lens| {
+        let share_of_area = stratum(LENS_STRIDE);
+        let (sin, cos) = libm::sincos(GOLDEN_ANGLE * share_of_area * pass_count as f64);
+        let place_on_lens = DVec2::new(cos / take.squeeze(), sin) * lens.radius * share_of_area.sqrt();
+        views[stage].off_axis(place_on_lens, lens.focus)
+    });
+    let subpixels =
+        if pass_count == 1 { SUBPIXELS.into() } else { vec![DVec2::new(stratum(ACROSS_STRIDE), stratum(DOWN_STRIDE))] };
+    Raster::new(view, &subpixels, take.stages[stage].solids.iter().map(|solid| solid.pose()))
 }
 
 impl Holdout {
@@ -104,9 +98,9 @@ impl Holdout {
         // Depth of field needs many passes even if nothing moves.
         let pass_count = if aperture.is_some() && views.len() == 1 { STAGES } else { views.len() };
         let passes =
-            (0..pass_count).into_par_iter().map(|pass| HoldoutPass::new(pass, pass_count, views, aperture, take));
+            (0..pass_count).into_par_iter().map(|pass| raster_of_pass(pass, pass_count, views, aperture, take));
         let mut passes = Vec::from_par_iter(passes);
-        if passes.iter().all(|pass| pass.raster.meshes.is_empty()) {
+        if passes.iter().all(|pass| pass.objects.is_empty()) {
             passes.clear();
         }
         let depth = take.plates.depth.clone();
@@ -120,7 +114,7 @@ impl Holdout {
     /// The holdout in some columns and rows of the canvas, which must lie in one band. `None` if nothing is there.
     pub fn band(&self, window: &[Range<usize>; 2]) -> Option<HoldoutBand> {
         let [columns, rows] = window;
-        let has_set = self.passes.iter().any(|pass| pass.raster.touches(rows.start));
+        let has_set = self.passes.iter().any(|pass| pass.touches(rows.start));
         if !has_set && self.depth.is_none() && self.matte.is_none() {
             return None;
         }
@@ -160,15 +154,15 @@ impl Holdout {
         let width = window[0].len();
         let height = window[1].len();
         let mut samples_done = 0;
-        for HoldoutPass { raster, subpixels } in &self.passes {
-            raster.scan(window, subpixels, |span| {
+        for raster in &self.passes {
+            raster.scan(window, |span| {
                 let row_start = ((samples_done + span.subpixel) * height + span.row) * width;
                 for (column, sample) in samples[row_start..][span.columns.clone()].iter_mut().enumerate() {
                     let nearness = span.nearness(column);
                     *sample = if nearness > *sample { nearness } else { *sample };
                 }
             });
-            samples_done += subpixels.len();
+            samples_done += raster.subpixels.len();
         }
     }
 }

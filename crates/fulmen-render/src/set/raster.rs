@@ -7,57 +7,37 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fulmen_geo::Pose;
+use fulmen_geo::{Collider, Pose, SurfacePoint};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
-use super::tessellate::Facets;
-use crate::camera::view::{NEAR_PLANE, View, inside};
+use super::binning::{BinnedObject, FaceIndex, ObjectDrawing};
+use crate::camera::view::View;
 use crate::image::BAND;
 
 /// The four places at which a pixel is sampled, on a rotated grid.
 pub(super) const SUBPIXELS: [DVec2; 4] =
     [DVec2::new(0.375, 0.125), DVec2::new(0.875, 0.375), DVec2::new(0.625, 0.875), DVec2::new(0.125, 0.625)];
-/// A triangle is left out only if it is over this many pixels outside the view.
-const CULLING_MARGIN: f64 = 1.0;
-/// The fewest points that one parallel task projects.
-const POINTS_PER_TASK: usize = 1 << 12;
 
 /// The set's triangles as one view sees them.
 pub(super) struct Raster {
     pub view: View,
+    /// The places at which each pixel is sampled.
+    pub subpixels: Vec<DVec2>,
     /// The objects that may show.
-    pub meshes: Vec<BinnedMesh>,
-}
-
-/// One object, with its triangles sorted into the bands in which they may show.
-pub(super) struct BinnedMesh {
-    pub pose: Arc<Pose>,
-    /// The triangles that stand in for the object, if it is an exact shape and not a mesh.
-    facets: Option<Facets>,
-    /// For each band, the indices of the triangles that may show in it or in the one row below it.
-    faces_by_band: Vec<Vec<u32>>,
-}
-
-/// What is needed of a point to sort its triangles into bands.
-#[derive(Clone, Copy)]
-struct BinnedPoint {
-    /// Its Y in the picture, which means nothing if it is behind the camera.
-    row: f32,
-    /// A bit for each of the view's bounding planes that it is outside.
-    outside_planes: u8,
+    pub objects: Vec<BinnedObject>,
 }
 
 /// The samples in one row that a triangle covers, at one place in each pixel.
 pub(super) struct ScanSpan {
-    /// The index of that place among those that were asked for.
+    /// The index of that place among the raster's.
     pub subpixel: usize,
     /// The row and the columns, counted from the top left of the window that is scanned.
     pub row: usize,
     pub columns: Range<usize>,
-    /// The index of the object in the raster, and of the triangle in the object.
-    pub mesh: usize,
-    pub face: u32,
+    /// The index of the object in the raster.
+    pub object: usize,
+    pub face: FaceIndex,
     /// The nearness in the first column, and its step to the next. In an orthographic view both hold the depth instead,
     /// which is what is linear there.
     first_value: f32,
@@ -82,66 +62,6 @@ impl ScanSpan {
         // Going through `i32` lets the conversion vectorise.
         let value = self.first_value + self.value_step * column as i32 as f32;
         if self.is_orthographic { value.recip() } else { value }
-    }
-}
-
-impl BinnedMesh {
-    fn new(view: &View, pose: &Arc<Pose>) -> Self {
-        let facets = pose.primitive.map(|primitive| Facets::of(primitive, view.eye));
-        let mut mesh = Self { pose: pose.clone(), facets, faces_by_band: Vec::new() };
-        let points = mesh.project_points(view);
-        let mut faces_by_band = vec![Vec::new(); view.size[1].div_ceil(BAND)];
-        let last_band = faces_by_band.len() - 1;
-        let band_of = |row: f32| (row as usize / BAND).min(last_band);
-        for (face, corners) in (0..).zip(mesh.triangles()) {
-            let [a, b, c] = corners.map(|corner| points[corner as usize]);
-            let is_outside_one_plane = a.outside_planes & b.outside_planes & c.outside_planes != 0;
-            if is_outside_one_plane {
-                continue;
-            }
-            let reaches_behind_camera = (a.outside_planes | b.outside_planes | c.outside_planes) & 1 << NEAR_PLANE != 0;
-            let bands = if reaches_behind_camera {
-                0..=last_band
-            } else {
-                band_of(a.row.min(b.row).min(c.row) - 1.0)..=band_of(a.row.max(b.row).max(c.row))
-            };
-            for faces in &mut faces_by_band[bands] {
-                faces.push(face);
-            }
-        }
-        mesh.faces_by_band = faces_by_band;
-        mesh
-    }
-
-    fn project_points(&self, view: &View) -> Vec<BinnedPoint> {
-        let planes = view.bounding_planes(CULLING_MARGIN);
-        let point_count = self.facets.as_ref().map_or(self.pose.mesh.points.len(), |facets| facets.points.len());
-        let points = (0..point_count as u32).into_par_iter().with_min_len(POINTS_PER_TASK).map(|index| {
-            let local = view.local(self.point(index));
-            let mut outside_planes = 0;
-            for (bit, plane) in planes.into_iter().enumerate() {
-                outside_planes |= u8::from(inside(plane, local) <= 0.0) << bit;
-            }
-            BinnedPoint { row: view.pixel(local).y as f32, outside_planes }
-        });
-        points.collect()
-    }
-
-    /// The world position of a point.
-    fn point(&self, index: u32) -> DVec3 {
-        match &self.facets {
-            Some(facets) => facets.points[index as usize],
-            None => self.pose.mesh.origin + self.pose.mesh.points[index as usize].as_dvec3(),
-        }
-    }
-
-    fn triangles(&self) -> &[[u32; 3]] {
-        self.facets.as_ref().map_or(&self.pose.mesh.triangles, |facets| &facets.triangles)
-    }
-
-    /// The world positions of a triangle's corners.
-    pub fn corners(&self, face: u32) -> [DVec3; 3] {
-        self.triangles()[face as usize].map(|corner| self.point(corner))
     }
 }
 
@@ -172,42 +92,83 @@ impl TriangleFunctions {
 }
 
 impl Raster {
-    pub fn new<'a>(view: View, poses: impl IntoIterator<Item = &'a Arc<Pose>>) -> Self {
-        let meshes = poses.into_iter().map(|pose| BinnedMesh::new(&view, pose));
-        let may_show = |mesh: &BinnedMesh| mesh.faces_by_band.iter().any(|faces| !faces.is_empty());
-        Self { view, meshes: meshes.filter(may_show).collect() }
+    /// `subpixels` are the places at which each pixel is sampled.
+    pub fn new<'a>(view: View, subpixels: &[DVec2], poses: impl IntoIterator<Item = &'a Arc<Pose>>) -> Self {
+        let poses = Vec::from_iter(poses);
+        let objects = poses.into_par_iter().filter_map(|pose| BinnedObject::new(&view, subpixels, pose)).collect();
+        Self { view, subpixels: subpixels.into(), objects }
     }
 
     /// Whether anything may show in the band that holds this row.
     pub fn touches(&self, row: usize) -> bool {
-        self.meshes.iter().any(|mesh| !mesh.faces_by_band[row / BAND].is_empty())
+        self.objects.iter().any(|object| object.touches(row / BAND))
     }
 
-    /// Hands `draw` every span in a window, for each of the places `subpixels` in a pixel.
+    /// Hands `draw` every span in a window, for each of the places at which a pixel is sampled.
     ///
     /// The window is some columns and some rows. The rows must lie in one band and the one row below it.
-    pub fn scan(&self, window: &[Range<usize>; 2], subpixels: &[DVec2], mut draw: impl FnMut(ScanSpan)) {
+    pub fn scan(&self, window: &[Range<usize>; 2], mut draw: impl FnMut(ScanSpan)) {
         let [_, rows] = window;
-        for (mesh_index, mesh) in self.meshes.iter().enumerate() {
-            for &face in &mesh.faces_by_band[rows.start / BAND] {
-                self.scan_face(mesh_index, face, window, subpixels, &mut draw);
+        let band = rows.start / BAND;
+        for (index, object) in self.objects.iter().enumerate().filter(|(_, object)| object.touches(band)) {
+            match &object.drawing {
+                ObjectDrawing::Binned(faces_by_band) => {
+                    for &face in &faces_by_band[band] {
+                        self.scan_face(index, face, window, &mut draw);
+                    }
+                }
+                ObjectDrawing::Traced { collider, .. } => self.trace(index, collider, window, &mut draw),
+            }
+        }
+    }
+
+    /// Casts a ray at an object through each sample of a window. Each hit is a span of one column.
+    fn trace(
+        &self,
+        object: usize,
+        collider: &Collider,
+        [columns, rows]: &[Range<usize>; 2],
+        draw: &mut impl FnMut(ScanSpan),
+    ) {
+        let view = &self.view;
+        let Some([low, high]) = collider.bounds() else { return };
+        let greatest_depth = view.local(low.midpoint(high)).z + low.distance(high);
+        for (row, y) in rows.clone().enumerate() {
+            for (column, x) in columns.clone().enumerate() {
+                for (subpixel, place) in self.subpixels.iter().enumerate() {
+                    let pixel = DVec2::new(x as f64, y as f64) + place;
+                    let [start, end] = [0.0, greatest_depth].map(|depth| view.world(view.point(pixel, depth)));
+                    let Some((fraction, SurfacePoint { anchor: Some(anchor), .. })) = collider.first_hit(start, end)
+                    else {
+                        continue;
+                    };
+                    draw(ScanSpan {
+                        subpixel,
+                        row,
+                        columns: column..column + 1,
+                        object,
+                        face: FaceIndex { part: anchor.part, triangle: anchor.triangle },
+                        first_value: (fraction * greatest_depth).recip() as f32,
+                        value_step: 0.0,
+                        is_orthographic: false,
+                    });
+                }
             }
         }
     }
 
     fn scan_face(
         &self,
-        mesh: usize,
-        face: u32,
+        object: usize,
+        face: FaceIndex,
         [columns, rows]: &[Range<usize>; 2],
-        subpixels: &[DVec2],
         draw: &mut impl FnMut(ScanSpan),
     ) {
-        let corners = self.meshes[mesh].corners(face).map(|corner| self.view.local(corner));
+        let corners = self.objects[object].corners(face).map(|corner| self.view.local(corner));
         let Some(triangle) = TriangleFunctions::new(&self.view, corners, columns) else { return };
         // A weight of `w` at a row's first sample falls to zero `w` times this many columns farther on.
         let columns_per_weight = triangle.corner_weights.map(|weight| -weight.x.recip());
-        for (subpixel, place) in subpixels.iter().enumerate() {
+        for (subpixel, place) in self.subpixels.iter().enumerate() {
             let [first_row, end_row] = [triangle.top, triangle.bottom].map(|y| (y - place.y + 1.0) as usize);
             for y in first_row.max(rows.start)..end_row.min(rows.end) {
                 let first_sample = DVec3::new(columns.start as f64 + place.x, y as f64 + place.y, 1.0);
@@ -221,7 +182,7 @@ impl Raster {
                             as f32,
                         value_step: triangle.value.x as f32,
                         columns: covered,
-                        mesh,
+                        object,
                         face,
                         is_orthographic: self.view.is_orthographic,
                     });

@@ -14,7 +14,7 @@ use super::cable;
 use super::lighting::SetLighting;
 use super::raster::{Raster, SUBPIXELS};
 use super::shadows::{self, ShadowLattice, ShadowTracer};
-use super::visibility::{self, RasterHit, ShadingPoint, SurfaceFinder, VisibilityBuffer};
+use super::visibility::{RasterHit, ShadingPoint, SurfaceFinder, VisibilityBuffer};
 use crate::camera::optics::Optics;
 use crate::take::Take;
 
@@ -35,8 +35,6 @@ const SAMPLE_SHARE: f32 = 1.0 / SUBPIXELS.len() as f32;
 pub(crate) struct SetSurfaces {
     solid_raster: Raster,
     glass_raster: Raster,
-    /// The world normal of each point of each object in `solid_raster`.
-    point_normals: Vec<Vec<Vec3>>,
     lighting: SetLighting,
     /// The objects that cast shadows. It is empty if the picture has no shadows.
     shadow_casters: Vec<Arc<Collider>>,
@@ -76,7 +74,7 @@ impl ShadedSample {
     /// edge needs it more than once.
     fn serves_for(&self, other: RasterHit) -> bool {
         let is_as_near = (self.hit.nearness - other.nearness).abs() < SHARED_SHADING_TOLERANCE * other.nearness;
-        self.hit.mesh == other.mesh && (self.hit.face == other.face || is_as_near && self.is_smooth)
+        self.hit.object == other.object && (self.hit.face == other.face || is_as_near && self.is_smooth)
     }
 }
 
@@ -92,16 +90,18 @@ impl SetSurfaces {
                 take.cables.iter().map(|pose| Arc::new(cable::tubes(&optics.view, optics.picture_scale, pose))),
             );
         }
-        let solid_raster = Raster::new(optics.view, solids.iter().map(|solid| solid.pose()).chain(&cables));
-        let glass_raster = Raster::new(optics.view, glass);
         let lighting = SetLighting::new(optics, take.frame);
-        let is_out_of_view = solid_raster.meshes.is_empty() && glass_raster.meshes.is_empty();
         let is_unlit = lighting.is_dark() && !is_preview;
-        if is_out_of_view || is_unlit {
+        if is_unlit {
+            return None;
+        }
+        let solid_raster = Raster::new(optics.view, &SUBPIXELS, solids.iter().map(|solid| solid.pose()).chain(&cables));
+        let glass_raster = Raster::new(optics.view, &SUBPIXELS, glass);
+        let is_out_of_view = solid_raster.objects.is_empty() && glass_raster.objects.is_empty();
+        if is_out_of_view {
             return None;
         }
         Some(Self {
-            point_normals: solid_raster.meshes.iter().map(|mesh| visibility::point_normals(&mesh.pose.mesh)).collect(),
             shadow_casters: if has_shadows && !lighting.is_dark() { solids.clone() } else { Vec::new() },
             shadow_spacing: shadows::node_spacing(optics.picture_scale),
             solid_raster,
@@ -120,7 +120,7 @@ impl SetSurfaces {
         // Outlines need the pixel past the last one, and shadows need the next place at which they are traced.
         let extended = |pixels: &Range<usize>| pixels.start..pixels.end.next_multiple_of(self.shadow_spacing) + 1;
         let buffer = VisibilityBuffer::new(&self.solid_raster, &[extended(columns), extended(rows)]);
-        let mut finder = SurfaceFinder::new(&self.solid_raster, &self.point_normals);
+        let mut finder = SurfaceFinder::new(&self.solid_raster, true);
         let tracer =
             ShadowTracer { view: &self.solid_raster.view, lighting: &self.lighting, solids: &self.shadow_casters };
         let shadows = ShadowLattice::new(tracer, self.shadow_spacing, &buffer, &mut finder);
@@ -140,7 +140,7 @@ impl SetSurfaces {
                     pixel.coverage += SAMPLE_SHARE;
                     pixel.nearness = pixel.nearness.max(hit.nearness);
                 }
-                pixel.outline = self.outline(&buffer, [x, y]);
+                pixel.outline = outline(&buffer, [x, y]);
             }
         }
         self.add_glass(window, &mut pixels);
@@ -163,31 +163,6 @@ impl SetSurfaces {
         }
     }
 
-    /// The share of a pixel's samples that see another shape than the same sample of the pixel to the right or below.
-    fn outline(&self, buffer: &VisibilityBuffer, [x, y]: [usize; 2]) -> f32 {
-        let here = buffer.at([x, y]);
-        let right = buffer.at([x + 1, y]);
-        let below = buffer.at([x, y + 1]);
-        let is_edge = |&sample: &usize| {
-            self.are_different_shapes(right[sample], here[sample])
-                || self.are_different_shapes(below[sample], here[sample])
-        };
-        SAMPLE_SHARE * (0..SUBPIXELS.len()).filter(is_edge).count() as f32
-    }
-
-    /// Whether two hits are on different objects, on different parts of one object, or on an object and the sky.
-    fn are_different_shapes(&self, one: RasterHit, other: RasterHit) -> bool {
-        if !(one.is_surface() && other.is_surface()) {
-            return one.is_surface() != other.is_surface();
-        }
-        if one.is_on_same_triangle(other) {
-            return false;
-        }
-        let parts = &self.solid_raster.meshes[one.mesh as usize].pose.mesh.parts;
-        let part_of = |face: u32| parts.partition_point(|part| part.triangles.end <= face);
-        one.mesh != other.mesh || part_of(one.face) != part_of(other.face)
-    }
-
     /// Adds the glass that is in front of the solids to the `pixels` of a window.
     fn add_glass(&self, window: &[Range<usize>; 2], pixels: &mut [SetPixel]) {
         let [columns, rows] = window;
@@ -195,7 +170,7 @@ impl SetSurfaces {
             return;
         }
         let buffer = VisibilityBuffer::new(&self.glass_raster, window);
-        let mut finder = SurfaceFinder::new(&self.glass_raster, &[]);
+        let mut finder = SurfaceFinder::new(&self.glass_raster, false);
         for (y, row) in pixels.chunks_mut(columns.len()).enumerate() {
             for (x, pixel) in row.iter_mut().enumerate() {
                 for (subpixel, hit) in buffer.at([x, y]).into_iter().enumerate() {
@@ -209,4 +184,23 @@ impl SetSurfaces {
             }
         }
     }
+}
+
+/// The share of a pixel's samples that see another shape than the same sample of the pixel to the right or below.
+fn outline(buffer: &VisibilityBuffer, [x, y]: [usize; 2]) -> f32 {
+    let here = buffer.at([x, y]);
+    let right = buffer.at([x + 1, y]);
+    let below = buffer.at([x, y + 1]);
+    let is_edge = |&sample: &usize| {
+        are_different_shapes(right[sample], here[sample]) || are_different_shapes(below[sample], here[sample])
+    };
+    SAMPLE_SHARE * (0..SUBPIXELS.len()).filter(is_edge).count() as f32
+}
+
+/// Whether two hits are on different objects, on different parts of one object, or on an object and the sky.
+fn are_different_shapes(one: RasterHit, other: RasterHit) -> bool {
+    if !(one.is_surface() && other.is_surface()) {
+        return one.is_surface() != other.is_surface();
+    }
+    one.object != other.object || one.face.part != other.face.part
 }

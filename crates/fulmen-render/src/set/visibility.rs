@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use fulmen_geo::Mesh;
 use glam::{DVec2, DVec3, Vec3};
 
+use super::binning::FaceIndex;
 use super::raster::{Raster, SUBPIXELS};
 
 /// A triangle's corner is shaded smoothly only if the cosine between its point's normal and the triangle's is above
@@ -22,9 +22,9 @@ const INSIDE_COSINE: f64 = 0.1;
 pub(super) struct RasterHit {
     /// The nearness of the surface, which is 0 where there is only sky.
     pub nearness: f32,
-    /// The index of the object in the raster, and of the triangle in the object.
-    pub mesh: u32,
-    pub face: u32,
+    /// The index of the object in the raster.
+    pub object: u32,
+    pub face: FaceIndex,
 }
 
 /// A point of a surface. Both its normals are of length 1, and on the camera's side.
@@ -49,8 +49,8 @@ pub(super) struct VisibilityBuffer {
 /// Finds the surface at hits. Neighbouring hits are mostly on one triangle, so it keeps the last triangle.
 pub(super) struct SurfaceFinder<'a> {
     raster: &'a Raster,
-    /// The world normal of each point of each of the raster's objects. If it is empty, shading is flat.
-    point_normals: &'a [Vec<Vec3>],
+    /// Whether normals are interpolated across triangles. If not, shading is flat.
+    is_smooth: bool,
     last_triangle: ShadingTriangle,
 }
 
@@ -66,40 +66,28 @@ struct ShadingTriangle {
     corner_normals: [Vec3; 3],
 }
 
-/// The unit normal of each point of a mesh, in the world: the mean of its triangles' normals, weighted by their areas.
-pub(super) fn point_normals(mesh: &Mesh) -> Vec<Vec3> {
-    let mut normals = vec![Vec3::ZERO; mesh.points.len()];
-    for corners in &mesh.triangles {
-        let [a, b, c] = corners.map(|corner| mesh.points[corner as usize]);
-        let area_normal = (b - a).cross(c - a);
-        for &corner in corners {
-            normals[corner as usize] += area_normal;
-        }
-    }
-    normals.into_iter().map(Vec3::normalize_or_zero).collect()
-}
-
 impl RasterHit {
     pub fn is_surface(self) -> bool {
         self.nearness > 0.0
     }
 
     pub fn is_on_same_triangle(self, other: Self) -> bool {
-        self.mesh == other.mesh && self.face == other.face
+        self.object == other.object && self.face == other.face
     }
 }
 
 impl VisibilityBuffer {
-    /// The nearest hits in a window, which is some columns and rows that the raster can scan together.
+    /// The nearest hits in a window, which is some columns and rows that the raster can scan together. The raster
+    /// must sample each pixel at [`SUBPIXELS`].
     pub fn new(raster: &Raster, window: &[Range<usize>; 2]) -> Self {
         let [columns, rows] = window;
         let mut hits = vec![[RasterHit::default(); 4]; columns.len() * rows.len()];
-        raster.scan(window, &SUBPIXELS, |span| {
+        raster.scan(window, |span| {
             let covered = &mut hits[span.row * columns.len()..][span.columns.clone()];
             for (column, pixel) in covered.iter_mut().enumerate() {
                 let nearness = span.nearness(column);
                 if nearness > pixel[span.subpixel].nearness {
-                    pixel[span.subpixel] = RasterHit { nearness, mesh: span.mesh as u32, face: span.face };
+                    pixel[span.subpixel] = RasterHit { nearness, object: span.object as u32, face: span.face };
                 }
             }
         });
@@ -113,8 +101,8 @@ impl VisibilityBuffer {
 }
 
 impl<'a> SurfaceFinder<'a> {
-    pub fn new(raster: &'a Raster, point_normals: &'a [Vec<Vec3>]) -> Self {
-        Self { raster, point_normals, last_triangle: ShadingTriangle::default() }
+    pub fn new(raster: &'a Raster, is_smooth: bool) -> Self {
+        Self { raster, is_smooth, last_triangle: ShadingTriangle::default() }
     }
 
     /// The surface that one sample of a pixel of the buffer sees. That sample must have hit a surface.
@@ -124,7 +112,7 @@ impl<'a> SurfaceFinder<'a> {
         let pixel = DVec2::new((buffer.corner[0] + x) as f64, (buffer.corner[1] + y) as f64);
         let position = view.point(pixel + SUBPIXELS[subpixel], f64::from(hit.nearness.recip()));
 
-        if let Some(primitive) = &self.raster.meshes[hit.mesh as usize].pose.primitive {
+        if let Some(primitive) = &self.raster.objects[hit.object as usize].pose.primitive {
             // The hit is on a facet, so it is moved on to the exact shape.
             let (distance, world_normal) = primitive.distance(view.world(position));
             let outwards = view.rotation * world_normal;
@@ -148,15 +136,20 @@ impl<'a> SurfaceFinder<'a> {
 
     fn triangle(&self, hit: RasterHit) -> ShadingTriangle {
         let view = &self.raster.view;
-        let mesh = &self.raster.meshes[hit.mesh as usize];
-        let [a, b, c] = mesh.corners(hit.face).map(|corner| view.local(corner));
+        let object = &self.raster.objects[hit.object as usize];
+        let part = object.part(hit.face);
+        let [a, b, c] = object.corners(hit.face).map(|corner| view.local(corner));
         let area_normal = (b - a).cross(c - a);
         // This is 1 if the triangle faces the camera, and -1 if its back shows.
         let facing = -area_normal.dot(view.sight(a)).signum();
         let flat_normal = (area_normal.normalize_or_zero() * facing).as_vec3();
+        let normal_to_camera = view.rotation * part.normal_matrix() * facing;
         let corner_normal = |corner: u32| {
-            let Some(normals) = self.point_normals.get(hit.mesh as usize) else { return flat_normal };
-            let normal = (view.rotation * normals[corner as usize].as_dvec3() * facing).as_vec3();
+            if !self.is_smooth {
+                return flat_normal;
+            }
+            let own_normal = part.shape().point_normals()[corner as usize];
+            let normal = (normal_to_camera * own_normal.as_dvec3()).normalize_or_zero().as_vec3();
             if normal.dot(flat_normal) > MIN_SMOOTH_COSINE { normal } else { flat_normal }
         };
         let across_edges = [(c - a).cross(area_normal), area_normal.cross(b - a)];
@@ -165,7 +158,7 @@ impl<'a> SurfaceFinder<'a> {
             first_corner: a,
             weight_gradients: across_edges.map(|across| across / area_normal.length_squared()),
             flat_normal,
-            corner_normals: mesh.pose.mesh.triangles[hit.face as usize].map(corner_normal),
+            corner_normals: part.corners(hit.face.triangle).map(corner_normal),
         }
     }
 }

@@ -63,8 +63,8 @@ fn the_size_follows_the_shape_and_azimuth_turns_the_view() {
 #[test]
 fn the_set_hides_what_is_behind_it_and_is_lit_by_it() {
     // The triangle reaches behind the camera.
-    let points = vec![vec3(-9.0, -1.0, -9.0), vec3(9.0, -1.0, -9.0), vec3(0.0, -1.0, 0.0), vec3(-5.0, -20.0, 20.0)];
-    let mesh = Mesh { points, triangles: vec![[0, 1, 2], [0, 3, 3], [2, 3, 0]], ..Mesh::default() };
+    let points = [vec3(-9.0, -1.0, -9.0), vec3(9.0, -1.0, -9.0), vec3(0.0, -1.0, 0.0), vec3(-5.0, -20.0, 20.0)];
+    let mesh = Mesh::new(&points.map(Into::into), vec![[0, 1, 2], [0, 3, 3], [2, 3, 0]]);
     let set = [
         Arc::new(Pose { mesh, ..Pose::default() }),
         solid(Primitive::Sphere { center: dvec3(0.0, -1.0, -0.4), radius: 0.3 }),
@@ -153,4 +153,29 @@ fn the_set_and_its_glass_show_on_a_dark_frame() {
         Renderer::new(&settings, &Framing::default()).render(&Take { glass: vec![ball], ..Take::of(&dark) }).linear();
     assert!(at(&image, 20, 80).y > 3.0 * at(&image, 60, 80).y);
     assert!(at(&image, 60, 80).y > at(&image, 0, 0).y);
+}
+
+#[test]
+fn a_set_of_millions_of_triangles_looks_as_the_same_surfaces_do_with_few() {
+    // The fine tiles have over 32 triangles for each sample of the picture, so they are traced and not rasterised.
+    let tiles = |cuts: u32| {
+        let corner = |index: u32| dvec3(f64::from(index % (cuts + 1)), 0.0, f64::from(index / (cuts + 1)));
+        let points = Vec::from_iter((0..(cuts + 1) * (cuts + 1)).map(|index| corner(index) * 0.1 / f64::from(cuts)));
+        let first_corners = (0..cuts * (cuts + 1)).filter(|index| index % (cuts + 1) < cuts);
+        let triangles = first_corners.flat_map(|at| [[at, at + 1, at + cuts + 2], [at, at + cuts + 2, at + cuts + 1]]);
+        let tile = Arc::new(fulmen_geo::Shape::new(&points, triangles.collect()));
+        let place = |id: u64| {
+            let random = (dvec3(0.819_172_5, 0.671_043_6, 0.549_700_5) * id as f64).fract();
+            let turn = glam::DQuat::from_scaled_axis(random * 2.0);
+            let transform = glam::DAffine3::from_rotation_translation(turn, (random - 0.5) * dvec3(1.5, 1.0, 2.0));
+            fulmen_geo::MeshPart::new(id, tile.clone(), transform)
+        };
+        shoot(&pole(), &[], &[Arc::new(Pose { mesh: (0..300).map(place).collect(), ..Pose::default() })])
+    };
+    let coarse = tiles(1);
+    let fine = tiles(80);
+    let bare = shoot(&pole(), &[], &[]);
+    let difference =
+        |other: &Image| -> f32 { coarse.pixels().iter().zip(other.pixels()).map(|(a, b)| a.distance(*b)).sum() };
+    assert!(difference(&fine) < 0.01 * difference(&bare), "{} {}", difference(&fine), difference(&bare));
 }

@@ -106,7 +106,7 @@ impl Deformer {
         let mut proxy = ProxyCurve::free(world, &self.tracker, &self.rest, now, swing(birth, now, turn_before), frame)?;
         if self.bolt.trunk().is_some() && !now.colliders.obstacles.is_empty() {
             let steps = if before.is_some() { (STEPS_PER_SECOND / world.fps).ceil() as usize } else { MAX_STEPS };
-            let is_carried = now.colliders.obstacles.iter().any(|obstacle| obstacle.moves(world));
+            let is_carried = !self.tracker.moving_obstacles(world).is_empty();
             let before = before.map(|curve| PreviousProxy { curve, is_carried });
             proxy.collide(before, steps.min(MAX_STEPS), birth, &self.rest, now);
         }

@@ -279,7 +279,8 @@ fn push_out(domain: &Domain, point: DVec3, margin: f64) -> DVec3 {
     if distance >= margin {
         return DVec3::ZERO;
     }
-    let is_inside = domain.colliders.obstacles.iter().any(|obstacle| obstacle.collider.distance(point, 0.0) < 0.0);
+    let is_inside =
+        !domain.colliders.obstacles.all_near(point, 0.0, |obstacle| obstacle.collider.distance(point, 0.0) >= 0.0);
     domain.towards_wall(point) * if is_inside { margin - distance } else { distance - margin }
 }
 

@@ -115,9 +115,9 @@ impl Slide<'_> {
         // The contact stops at any other solid that stands on its surface.
         let above =
             |contact: &Contact| contact.position + contact.normal.unwrap_or_default() * STRIDE_TEST_HEIGHT * lift;
-        let mut other_solids = domain.colliders.obstacles.iter().filter(|solid| solid.name != *name);
-        let is_clear = other_solids.all(|solid| solid.collider.first_hit(above(here), above(&there)).is_none());
-        is_clear.then_some(there)
+        let is_blocked =
+            domain.colliders.obstacles.any_crossed(above(here), above(&there), |solid| solid.name != *name);
+        if is_blocked { None } else { Some(there) }
     }
 
     /// The way that a contact goes by itself. Its length scales the stride.

@@ -6,7 +6,7 @@
 //! A *guide* is a curve that the user gives for the bolt to follow. A *contact* is a place where the bolt starts or
 //! ends. A *mark* is a curve, a locator or a particle of an object.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use fulmen_geo::{Mark, line};
 use glam::DVec3;
@@ -90,6 +90,7 @@ pub struct Tracker {
     birth_frame: f64,
     drift: Drift,
     follower: ContactFollower,
+    moving_obstacles: OnceLock<Vec<usize>>,
     /// The source and the target of a bolt that slides, on each frame from the start of its drift that has been needed.
     slid_ends: Mutex<Vec<[Contact; 2]>>,
 }
@@ -102,6 +103,7 @@ impl Tracker {
             birth_frame,
             drift,
             follower: ContactFollower::default(),
+            moving_obstacles: OnceLock::new(),
             slid_ends: Mutex::default(),
         }
     }
@@ -132,8 +134,15 @@ impl Tracker {
 
     /// Whether anything ever moves the bolt.
     pub fn moves(&self, world: &World) -> bool {
-        let has_moving_obstacle = self.birth_domain.colliders.obstacles.iter().any(|obstacle| obstacle.moves(world));
-        self.drift.is_endless() || self.has_moving_ends(world) || has_moving_obstacle
+        self.drift.is_endless() || self.has_moving_ends(world) || !self.moving_obstacles(world).is_empty()
+    }
+
+    /// The indices of the obstacles that move.
+    pub fn moving_obstacles(&self, world: &World) -> &[usize] {
+        self.moving_obstacles.get_or_init(|| {
+            let obstacles = &self.birth_domain.colliders.obstacles;
+            (0..obstacles.len()).filter(|&index| obstacles[index].moves(world)).collect()
+        })
     }
 
     fn has_moving_ends(&self, world: &World) -> bool {
@@ -303,7 +312,8 @@ impl Tracker {
     /// The domain with its obstacles where they are on a frame, and all else as at birth.
     pub fn obstacles_at(&self, world: &World, frame: f64) -> Result<Domain> {
         let mut domain = self.birth_domain.clone();
-        for obstacle in domain.colliders.obstacles.iter_mut().filter(|obstacle| obstacle.moves(world)) {
+        for &index in self.moving_obstacles(world) {
+            let obstacle = &mut domain.colliders.obstacles[index];
             let collider = world.collider(&obstacle.name, frame).blame("avoid")?;
             obstacle.collider = if obstacle.collider.is_hollow() { collider.hollowed().into() } else { collider };
         }
@@ -354,13 +364,12 @@ impl Tracker {
     fn trailing_end(&self, world: &World, domain: &Domain, frame: f64) -> Result<DVec3> {
         // The lag is the exponential mean of the target's past places, sampled at quantiles so that all have equal
         // weight.
+        let target_now = self.target_between_frames(world, frame)?;
         let mut total_lag = DVec3::ZERO;
         for sample in 0..TRAIL_SAMPLES {
             let quantile = (f64::from(sample) + 0.5) / f64::from(TRAIL_SAMPLES);
             let seconds_ago = -self.drift.trail * libm::log(quantile);
-            let past =
-                self.track(world, Side::Target, &self.birth_domain.ends.target, frame - seconds_ago * world.fps)?;
-            total_lag += past.position - domain.target();
+            total_lag += self.target_between_frames(world, frame - seconds_ago * world.fps)? - target_now;
         }
         let lag = total_lag / f64::from(TRAIL_SAMPLES);
         let normal = domain.ends.target.normal.unwrap_or_default();
@@ -368,6 +377,20 @@ impl Tracker {
         let lift = normal * TRAIL_LIFT * domain.gap();
         let hit = domain.struck().and_then(|struck| struck.collider.first_hit(domain.target() + lift, wanted + lift));
         Ok(hit.map_or(wanted, |(_, hit)| hit.position))
+    }
+
+    /// The place of the target at a time, on the straight line between its places on the whole frames to either side.
+    ///
+    /// A trailing end looks back at many times, and posing a large mesh at each of them would take far longer than the
+    /// rest of the frame.
+    fn target_between_frames(&self, world: &World, time: f64) -> Result<DVec3> {
+        let target_on =
+            |frame: f64| Ok(self.track(world, Side::Target, &self.birth_domain.ends.target, frame)?.position);
+        let before: Result<DVec3> = target_on(time.floor());
+        if time == time.floor() {
+            return before;
+        }
+        Ok(before?.lerp(target_on(time.ceil())?, time - time.floor()))
     }
 
     /// A function that takes a place, and gives how far the guide's point that was nearest to it has moved since birth.

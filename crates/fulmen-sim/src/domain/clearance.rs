@@ -32,17 +32,32 @@ impl Domain {
     /// The distance from a position to the nearest wall, less that wall's clearance, or `limit` if that is smaller.
     pub(crate) fn distance(&self, position: DVec3, limit: f64) -> f64 {
         let mut least_distance = limit;
-        for wall in self.colliders.walls() {
-            least_distance = self.distance_to(wall, position, least_distance);
-        }
+        self.colliders.obstacles.visit_near(position, limit, |_, obstacle| {
+            if self.colliders.is_wall(obstacle) {
+                least_distance = self.distance_to(obstacle, position, least_distance);
+            }
+            least_distance
+        });
         least_distance
     }
 
     /// The unit vector from a position towards the nearest wall, or zero if there are no walls.
     pub(crate) fn towards_wall(&self, position: DVec3) -> DVec3 {
-        let distance_to = |wall: &Obstacle| self.distance_to(wall, position, f64::MAX);
-        let nearest_wall = self.colliders.walls().min_by(|a, b| distance_to(a).total_cmp(&distance_to(b)));
-        match nearest_wall.and_then(|wall| wall.collider.nearest(position)) {
+        let obstacles = &self.colliders.obstacles;
+        let mut least_distance = f64::MAX;
+        let mut nearest_wall: Option<usize> = None;
+        obstacles.visit_near(position, least_distance, |index, obstacle| {
+            if self.colliders.is_wall(obstacle) {
+                let distance = self.distance_to(obstacle, position, f64::MAX);
+                let wins_tie = distance == least_distance && nearest_wall.is_none_or(|nearest| index < nearest);
+                if distance < least_distance || wins_tie {
+                    least_distance = distance;
+                    nearest_wall = Some(index);
+                }
+            }
+            least_distance
+        });
+        match nearest_wall.and_then(|index| obstacles[index].collider.nearest(position)) {
             Some(nearest) => (nearest.position - position).normalize_or(-nearest.normal),
             None => DVec3::ZERO,
         }
@@ -58,12 +73,26 @@ impl Domain {
             return false;
         };
 
-        let wall_colliders = self.colliders.walls().map(|wall| &wall.collider);
-        let mut colliders = wall_colliders.chain(self.colliders.surface.iter().map(|surface| &surface.collider));
-        let crosses_nothing = colliders.all(|collider| collider.first_hit(tested_start, tested_end).is_none());
-        let keeps_clearance =
-            |wall: &Obstacle| wall.clearance == 0.0 || self.keeps_clearance(wall, tested_start, tested_end);
-        crosses_nothing && self.colliders.walls().all(keeps_clearance)
+        let colliders = &self.colliders;
+        let crosses_surface = || {
+            colliders
+                .surface
+                .as_ref()
+                .is_some_and(|surface| surface.collider.first_hit(tested_start, tested_end).is_some())
+        };
+        if colliders.obstacles.any_crossed(tested_start, tested_end, |obstacle| colliders.is_wall(obstacle))
+            || crosses_surface()
+        {
+            return false;
+        }
+        let keeps_clearance = |obstacle: &Obstacle| {
+            obstacle.clearance == 0.0
+                || !colliders.is_wall(obstacle)
+                || self.keeps_clearance(obstacle, tested_start, tested_end)
+        };
+        let middle = tested_start.midpoint(tested_end);
+        !colliders.obstacles.have_clearance()
+            || colliders.obstacles.all_near(middle, tested_start.distance(tested_end), keeps_clearance)
     }
 
     /// The place from which to test a segment that runs from `point` to `other`.
@@ -99,7 +128,10 @@ impl Domain {
                 }
             }
         }
-        wall.collider.distance(position, limit + clearance) - clearance
+        let reach = limit + clearance;
+        let distance = wall.collider.distance(position, reach);
+        // A distant wall gives exactly `limit`, so that it makes no difference whether a search skips that wall.
+        if distance < reach { limit.min(distance - clearance) } else { limit }
     }
 
     /// Whether all of a segment keeps a wall's clearance.

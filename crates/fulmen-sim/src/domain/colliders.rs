@@ -9,6 +9,7 @@ use std::sync::Arc;
 use fulmen_geo::{Collider, Primitive};
 use glam::DVec3;
 
+use super::obstacles::Obstacles;
 use crate::bolt::Contact;
 use crate::error::{Blame, Result};
 use crate::spec::ColliderSpec;
@@ -18,7 +19,7 @@ use crate::world::World;
 #[derive(Clone)]
 pub struct Colliders {
     /// The objects that no channel may cross.
-    pub obstacles: Vec<Obstacle>,
+    pub obstacles: Obstacles,
     /// The surface that every channel keeps to, if the bolt crawls on one.
     pub surface: Option<SurfaceConstraint>,
     /// The factor on how strongly conductors and fog (a volume of densities) draw the channels. The default is 1.
@@ -27,7 +28,7 @@ pub struct Colliders {
 
 impl Default for Colliders {
     fn default() -> Self {
-        Self { obstacles: Vec::new(), surface: None, attraction: 1.0 }
+        Self { obstacles: Obstacles::default(), surface: None, attraction: 1.0 }
     }
 }
 
@@ -86,7 +87,7 @@ impl Colliders {
             obstacles.retain(|obstacle| obstacle.name != *name);
             obstacles.push(Obstacle { is_region: true, ..Obstacle::new(name, collider) });
         }
-        Ok(Self { obstacles, surface: None, attraction: spec.attraction })
+        Ok(Self { obstacles: obstacles.into(), surface: None, attraction: spec.attraction })
     }
 
     /// The object that the channels must stay inside, if there is one.
@@ -104,13 +105,10 @@ impl Colliders {
         self.obstacles.iter().filter(|obstacle| obstacle.conducts)
     }
 
-    /// The obstacles that channels keep away from, which is all of them except the surface that they crawl over.
-    pub(crate) fn walls(&self) -> impl Iterator<Item = &Obstacle> {
-        self.obstacles.iter().filter(|obstacle| !self.is_crawled_on(obstacle))
-    }
-
-    fn is_crawled_on(&self, obstacle: &Obstacle) -> bool {
-        self.surface.as_ref().is_some_and(|surface| Arc::ptr_eq(&surface.collider, &obstacle.collider))
+    /// Whether channels keep away from an obstacle. They do from all except the surface that they crawl over.
+    #[inline]
+    pub(crate) fn is_wall(&self, obstacle: &Obstacle) -> bool {
+        !self.surface.as_ref().is_some_and(|surface| Arc::ptr_eq(&surface.collider, &obstacle.collider))
     }
 
     /// The nearest place to `position` at which a crawling channel may lie. Without a surface, it is `position` itself.

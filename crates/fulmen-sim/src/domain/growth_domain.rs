@@ -159,7 +159,9 @@ impl Domain {
     /// A copy of this domain as the trunk sees it: without the objects that are here only for a streamer or a split.
     pub(crate) fn without_bystanders(&self) -> Self {
         let mut domain = self.clone();
-        domain.colliders.obstacles.retain(|obstacle| !obstacle.is_bystander);
+        if self.colliders.obstacles.iter().any(|obstacle| obstacle.is_bystander) {
+            domain.colliders.obstacles.retain(|obstacle| !obstacle.is_bystander);
+        }
         domain
     }
 

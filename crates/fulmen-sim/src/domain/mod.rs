@@ -7,8 +7,10 @@
 mod clearance;
 mod colliders;
 mod growth_domain;
+mod obstacles;
 mod region;
 
 pub use colliders::{Colliders, Obstacle, SurfaceConstraint};
 pub use growth_domain::{Context, Domain, Endpoints, Goal, Guide};
+pub use obstacles::Obstacles;
 pub use region::Region;

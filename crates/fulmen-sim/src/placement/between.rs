@@ -281,7 +281,7 @@ fn check_ends(domain: &Domain) -> Result<()> {
 
     for (side, position) in [(Side::Source, domain.source()), (Side::Target, domain.target())] {
         check_within(domain, side)?;
-        for solid in &domain.colliders.obstacles {
+        for solid in domain.colliders.obstacles.iter() {
             if solid.collider.distance(position, gap) < -INSIDE_TOLERANCE * gap {
                 return Err(Error::key(side, format!("is inside `{}`", solid.name)));
             }

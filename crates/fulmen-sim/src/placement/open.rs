@@ -65,7 +65,7 @@ pub fn place(
         let is_in_the_open = domain.distance(probe, reach) > -INSIDE_TOLERANCE * reach;
         if is_in_the_open {
             // The source's own object, which the trial has made an obstacle, is an obstacle to the bolt too.
-            for obstacle in trial.colliders.obstacles {
+            for obstacle in trial.colliders.obstacles.iter().cloned() {
                 if !has_insulator(&unplaced, &obstacle.name) {
                     domain.colliders.obstacles.push(obstacle);
                 }

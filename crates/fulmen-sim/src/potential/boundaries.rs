@@ -15,11 +15,13 @@
 //!
 //! Lengths are in *gaps*: units of the distance between the bolt's ends.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use super::background::Background;
 use super::lattice::{GradedLattice, LatticeNode};
-use crate::domain::Obstacle;
+use crate::domain::{Obstacle, Obstacles};
 use crate::error::{Cancel, Result};
 use crate::multigrid::Network;
 
@@ -51,7 +53,7 @@ pub struct FixedNode {
 /// A group of solids, with the signed distance from each node to the nearest of them.
 pub struct SampledSolids<'a> {
     lattice: &'a GradedLattice,
-    obstacles: &'a [&'a Obstacle],
+    obstacles: &'a Obstacles,
     /// For each node, the distance. It is negative inside a solid. Outside the band it is plus or minus infinity.
     distances: Vec<f32>,
 }
@@ -78,13 +80,14 @@ struct LatticeEdge {
 
 impl<'a> SampledSolids<'a> {
     /// Finds the distance from every node to the obstacles. Returns none if no node is within the band of any of them.
-    pub fn sample(lattice: &'a GradedLattice, obstacles: &'a [&'a Obstacle], cancel: &Cancel) -> Result<Option<Self>> {
+    pub fn sample(lattice: &'a GradedLattice, obstacles: &'a Obstacles, cancel: &Cancel) -> Result<Option<Self>> {
         let mut solids = Self { lattice, obstacles, distances: vec![f32::INFINITY; lattice.node_count()] };
-        for obstacle in obstacles {
+        for obstacle in obstacles.iter() {
             cancel.check()?;
-            for z in 0..lattice.dims[2] {
-                for y in 0..lattice.dims[1] {
-                    solids.sample_row(obstacle, y, z);
+            let [xs, ys, zs] = cells_near(lattice, obstacle);
+            for z in zs {
+                for y in ys.clone() {
+                    solids.sample_row(obstacle, xs.clone(), y, z);
                 }
             }
         }
@@ -94,11 +97,11 @@ impl<'a> SampledSolids<'a> {
 
     /// Takes one obstacle, grown by the clearance that channels must keep from it, into the distances of a row of nodes
     /// along X.
-    fn sample_row(&mut self, obstacle: &Obstacle, y: usize, z: usize) {
+    fn sample_row(&mut self, obstacle: &Obstacle, xs: Range<usize>, y: usize, z: usize) {
         let lattice = self.lattice;
         let clearance = (obstacle.clearance / lattice.gap) as f32;
         let mut last_queried: Option<QueriedNode> = None;
-        for x in 0..lattice.dims[0] {
+        for x in xs {
             let cell = [x, y, z];
             let position = lattice.position(cell);
             let band = BAND_CELLS * lattice.cell_size(cell).max_element();
@@ -151,11 +154,11 @@ impl<'a> SampledSolids<'a> {
     /// Removes these solids from every node that is in or near one of the `conductors`.
     ///
     /// A mast is often one part of a model that the bolt avoids as a whole. It must still conduct.
-    pub fn remove_near(&mut self, conductors: &[&Obstacle], cancel: &Cancel) -> Result<()> {
+    pub fn remove_near(&mut self, conductors: &Obstacles, cancel: &Cancel) -> Result<()> {
         let clearance = self.obstacles.iter().map(|obstacle| obstacle.clearance).fold(0.0, f64::max);
         let widened: Vec<Obstacle> =
-            conductors.iter().map(|&conductor| Obstacle { clearance, ..conductor.clone() }).collect();
-        let widened: Vec<&Obstacle> = widened.iter().collect();
+            conductors.iter().map(|conductor| Obstacle { clearance, ..conductor.clone() }).collect();
+        let widened = Obstacles::from(widened);
         let Some(sampled_conductors) = SampledSolids::sample(self.lattice, &widened, cancel)? else {
             return Ok(());
         };
@@ -229,8 +232,7 @@ impl<'a> SampledSolids<'a> {
             let start = lattice.position(edge.start.cell);
             let world_start = lattice.world_position(start);
             let world_end = lattice.world_position(start + Vec3::AXES[edge.axis] * edge.length);
-            let is_crossed =
-                self.obstacles.iter().any(|obstacle| obstacle.collider.first_hit(world_start, world_end).is_some());
+            let is_crossed = self.obstacles.any_crossed(world_start, world_end, |_obstacle| true);
             return if is_crossed { 0.0 } else { 1.0 };
         }
 
@@ -315,4 +317,32 @@ pub fn open_space(lattice: &GradedLattice) -> Network {
         }
     }
     network
+}
+
+/// The ranges of cells, along each axis, outside which no node has an obstacle within its band.
+fn cells_near(lattice: &GradedLattice, obstacle: &Obstacle) -> [Range<usize>; 3] {
+    let Some(bounds) = obstacle.collider.bounds() else { return lattice.dims.map(|count| 0..count) };
+    let [low, high] = bounds.map(|corner| lattice.local_position(corner));
+    // Distances are rounded before they are compared with the band, so one step of that rounding is allowed for.
+    let margin = (obstacle.clearance / lattice.gap + PARTS_PER_GAP.recip()) as f32;
+    let cell_along = |axis: usize, index: usize| std::array::from_fn(|other| if other == axis { index } else { 0 });
+    let is_within = |axis: usize, index: usize, cell_size: f32| {
+        let coordinate = lattice.position(cell_along(axis, index))[axis];
+        (low[axis] - coordinate).max(coordinate - high[axis]) <= BAND_CELLS * cell_size + margin
+    };
+    // A node's band is set by its cell's longest side. Along that side's axis, the node must itself be within the band.
+    let mut greatest_cell_size = 0.0_f32;
+    for axis in 0..3 {
+        for index in 0..lattice.dims[axis] {
+            let cell_size = lattice.cell_size(cell_along(axis, index))[axis];
+            if is_within(axis, index, cell_size) {
+                greatest_cell_size = greatest_cell_size.max(cell_size);
+            }
+        }
+    }
+    std::array::from_fn(|axis| {
+        let mut near = (0..lattice.dims[axis]).filter(|&index| is_within(axis, index, greatest_cell_size));
+        let Some(first) = near.next() else { return 0..0 };
+        first..near.next_back().unwrap_or(first) + 1
+    })
 }

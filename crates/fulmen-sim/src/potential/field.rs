@@ -14,7 +14,7 @@ use super::boundaries::{FixedNode, SampledSolids, open_space};
 use super::charges::{add_fog, add_guide};
 use super::lattice::{GradedLattice, LatticeNode};
 use super::surroundings::Surroundings;
-use crate::domain::{Domain, Obstacle};
+use crate::domain::{Domain, Obstacle, Obstacles};
 use crate::error::{Cancel, Result};
 use crate::multigrid::Network;
 
@@ -71,8 +71,10 @@ impl Potential {
         let default_side = if surroundings.solids.is_empty() { SIDE_WITHOUT_SOLIDS } else { SIDE_WITH_SOLIDS };
         let lattice = GradedLattice::new(domain.source(), gap, side.unwrap_or(default_side), core, surroundings.reach);
         let background = Background::new(field_line, &lattice);
-        let (conductors, insulators): (Vec<&Obstacle>, Vec<&Obstacle>) =
-            surroundings.solids.iter().partition(|solid| solid.conducts);
+        let (conductors, insulators): (Vec<Obstacle>, Vec<Obstacle>) =
+            surroundings.solids.iter().map(|&solid| solid.clone()).partition(|solid| solid.conducts);
+        let conductors = Obstacles::from(conductors);
+        let insulators = Obstacles::from(insulators);
 
         let cancel = &domain.context.cancel;
         let mut problem = PoissonProblem::new(&lattice, &background);
@@ -158,7 +160,7 @@ impl<'a> PoissonProblem<'a> {
 
     /// Adds the insulators, except where they are near one of the `conductors`. Returns whether any touches the
     /// lattice.
-    fn add_insulators(&mut self, insulators: &[&Obstacle], conductors: &[&Obstacle], cancel: &Cancel) -> Result<bool> {
+    fn add_insulators(&mut self, insulators: &Obstacles, conductors: &Obstacles, cancel: &Cancel) -> Result<bool> {
         let Some(mut solids) = SampledSolids::sample(self.lattice, insulators, cancel)? else {
             return Ok(false);
         };
@@ -169,7 +171,7 @@ impl<'a> PoissonProblem<'a> {
     }
 
     /// Adds the conductors. Returns whether any touches the lattice.
-    fn add_conductors(&mut self, conductors: &[&Obstacle], cancel: &Cancel) -> Result<bool> {
+    fn add_conductors(&mut self, conductors: &Obstacles, cancel: &Cancel) -> Result<bool> {
         let Some(solids) = SampledSolids::sample(self.lattice, conductors, cancel)? else {
             return Ok(false);
         };

@@ -23,7 +23,8 @@ const RING_POINTS: u32 = 2 * RINGS;
 
 /// The ball as a mesh. Half its triangles are wound each way, which must not matter.
 fn ball_mesh() -> Mesh {
-    let mut mesh = Mesh::default();
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
     for ring in 0..=RINGS {
         for around in 0..RING_POINTS {
             let polar_angle = PI * f64::from(ring) / f64::from(RINGS);
@@ -31,16 +32,16 @@ fn ball_mesh() -> Mesh {
             let ring_radius = libm::sin(polar_angle);
             let direction =
                 DVec3::new(ring_radius * libm::cos(azimuth), ring_radius * libm::sin(azimuth), libm::cos(polar_angle));
-            mesh.points.push((CENTRE + direction * RADIUS).as_vec3());
+            points.push(CENTRE + direction * RADIUS);
             if ring < RINGS {
                 let here = ring * RING_POINTS + around;
                 let next = ring * RING_POINTS + (around + 1) % RING_POINTS;
-                mesh.triangles.push([here, here + RING_POINTS, next + RING_POINTS]);
-                mesh.triangles.push([next, next + RING_POINTS, here]);
+                triangles.push([here, here + RING_POINTS, next + RING_POINTS]);
+                triangles.push([next, next + RING_POINTS, here]);
             }
         }
     }
-    mesh
+    Mesh::new(&points, triangles)
 }
 
 fn ball(conducts: bool, is_mesh: bool) -> Obstacle {

@@ -616,7 +616,7 @@ impl IdleSearch<'_> {
     fn is_point(&self, end: &Option<Place>) -> bool {
         let Some(Place::Object(name)) = end else { return true };
         let Some(pose) = self.first_pose(name) else { return false };
-        let has_solid = pose.primitive.is_some() || !pose.mesh.points.is_empty() || pose.omitted.is_some();
+        let has_solid = pose.primitive.is_some() || !pose.mesh.is_empty() || pose.omitted.is_some();
         !has_solid && !pose.locators.is_empty()
     }
 }

@@ -77,7 +77,12 @@ impl SteeringField {
             let distance = obstacle.collider.distance(position, gap).abs();
             if Region(&obstacle.collider).contains(position) { distance } else { -distance }
         };
-        self.domain.colliders.obstacles.iter().map(signed_distance).fold(gap, f64::min) as f32
+        let mut least_distance = gap;
+        self.domain.colliders.obstacles.visit_near(position, gap, |_, obstacle| {
+            least_distance = least_distance.min(signed_distance(obstacle));
+            least_distance
+        });
+        least_distance as f32
     }
 
     /// A dense grid over all that the bolt can reach. `field` is [`Self::potential`] or [`Self::distance`].

@@ -78,7 +78,7 @@ fn a_clip_starts_on_any_frame_and_loops() {
     let model = Model::open(repository().join("scenes/sets/runner.gltf")).unwrap();
     let at = |start, loops, seconds| {
         let pose = model.object(None, &ReadOptions { start, loops, ..ReadOptions::default() }).unwrap().pose(seconds);
-        pose.map(|pose| pose.mesh.clone()).unwrap()
+        pose.map(|pose| Vec::from_iter(pose.mesh.triangles())).unwrap()
     };
     assert_ne!(at(None, false, 1.25), at(None, false, 5.0));
     assert_eq!(at(Some(40.0), false, 41.25), at(None, false, 1.25));

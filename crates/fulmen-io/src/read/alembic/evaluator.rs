@@ -11,7 +11,7 @@ use glam::{DAffine3, DMat3, DMat4, DQuat};
 use super::sampled::SampledGeometry;
 use crate::read::error::Loaded;
 use crate::read::geometry::Geometry;
-use crate::read::hierarchy::{ClipTime, Evaluator, Placement};
+use crate::read::hierarchy::{ClipTime, Evaluator, Placed, Placement};
 
 /// The readers of one node's samples.
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Evaluator for Vec<AlembicNode> {
         Ok(placement)
     }
 
-    fn geometry(&self, node: usize, time: ClipTime, _worlds: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>> {
+    fn geometry(&self, node: usize, time: ClipTime, _placed: &Placed) -> Loaded<Option<Arc<Geometry>>> {
         match &self[node].geometry {
             Some(geometry) => Ok(Some(geometry.at(time.seconds)?)),
             None => Ok(None),

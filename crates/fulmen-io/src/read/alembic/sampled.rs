@@ -19,7 +19,7 @@ use super::curves::{polylines, widen};
 use super::primvars::MeshParam;
 use crate::read::error::{Fault, Loaded};
 use crate::read::faces::triangulate;
-use crate::read::geometry::{Geometry, ObjectKind};
+use crate::read::geometry::{Geometry, ObjectKind, RawGeometry};
 use crate::read::hierarchy::ModelNode;
 
 /// These standard properties of a shape are listed among its attributes, without any leading dot.
@@ -79,14 +79,15 @@ impl SampledGeometry {
     fn deformed_mesh(&self, mesh: &MeshReader, seconds: f64) -> Loaded<Arc<Geometry>> {
         let first = self.first_sample()?;
         let points = interpolated_positions(&mesh.shape, seconds)?;
-        if points.len() != first.points.len() {
+        if points.len() != first.movable_point_count() {
             return self.read(seconds);
         }
         let mut primvars = Vec::with_capacity(self.params.len());
-        for (param, first_primvar) in self.params.iter().zip(&first.primvars) {
+        let first_primvars = first.shapes().flat_map(|shape| shape.primvars());
+        for (param, first_primvar) in self.params.iter().zip(first_primvars) {
             primvars.push(if param.is_constant() { first_primvar.clone() } else { param.at(seconds) });
         }
-        Ok(Arc::new(Geometry { points, triangles: first.triangles.clone(), primvars, ..Geometry::default() }))
+        Ok(Arc::new(first.deformed(points, Some(primvars))?))
     }
 
     /// Returns the first sample, and keeps it. A failure is not kept, because the disk may recover.
@@ -103,7 +104,7 @@ impl SampledGeometry {
         let geometry = match &self.schema {
             Schema::Mesh(mesh) => {
                 let primvars = self.params.iter().map(|param| param.at(seconds)).collect();
-                Geometry { primvars, ..read_faces(mesh, seconds)? }
+                RawGeometry { primvars, ..read_faces(mesh, seconds)? }.finish()?
             }
             Schema::Curves(curves) if self.is_baked => baked::read(curves, seconds)?,
             Schema::Curves(curves) => read_curves(curves, seconds)?,
@@ -207,7 +208,7 @@ fn read_particles(cloud: &PointsReader, seconds: f64) -> Loaded<Geometry> {
 }
 
 /// Reads the last sample of a mesh at or before a time, and cuts its faces into triangles.
-fn read_faces(mesh: &MeshReader, seconds: f64) -> Loaded<Geometry> {
+fn read_faces(mesh: &MeshReader, seconds: f64) -> Loaded<RawGeometry> {
     let mut sample = mesh.at(seconds)?;
     let points = widen(&sample.positions)?;
     let mut triangles = Vec::new();
@@ -218,5 +219,5 @@ fn read_faces(mesh: &MeshReader, seconds: f64) -> Loaded<Geometry> {
         corners.reverse();
         triangulate(corners, &points, &mut triangles)?;
     }
-    Ok(Geometry { points, triangles, ..Geometry::default() })
+    Ok(RawGeometry { points, triangles, ..RawGeometry::default() })
 }

@@ -4,11 +4,13 @@
 //! A long or heavy animation would take too long to read in full. So the work has a budget, and the frames that it
 //! allows are spread evenly from the first frame to the last.
 
+use fulmen_geo::Mesh;
 use glam::{DAffine3, DVec3};
 
 use super::{Description, ObjectDescription, Visibility};
 use crate::read::error::Loaded;
-use crate::read::geometry::{Geometry, NOWHERE, union, within_limit, within_reach};
+use crate::read::gather::take_parts;
+use crate::read::geometry::{Geometry, GeometryBudget, NOWHERE, union, within_reach};
 use crate::read::hierarchy::{ClipTime, Hierarchy};
 use crate::read::selection;
 
@@ -16,11 +18,13 @@ use crate::read::selection;
 const WORK_BUDGET: usize = 30_000_000;
 /// On each frame, every node takes this much of the budget even if it has no geometry.
 const WORK_PER_NODE: usize = 200;
+/// On each frame, every copy that a point instancer scatters takes this much of the budget.
+const WORK_PER_INSTANCE: usize = 20;
 /// The animation of a file that records no frame rate is sampled this many times a second.
 const DEFAULT_FPS: f64 = 24.0;
 
 pub fn describe(hierarchy: &Hierarchy) -> Loaded<Description> {
-    let animation_seconds = hierarchy.span(0..hierarchy.nodes.len(), None);
+    let animation_seconds = hierarchy.whole_span(None);
     let seconds = animation_seconds.or(hierarchy.only_time.map(|time| [time, time]));
     let fps = hierarchy.fps.unwrap_or(DEFAULT_FPS);
     let frames = seconds.map(|span| span.map(|second| (second * fps).round() as i64));
@@ -107,37 +111,40 @@ impl<'a> ModelSurvey<'a> {
         let hierarchy = self.hierarchy;
         let placed = hierarchy.place(&self.all_nodes, None, time)?;
         let mut work = WORK_PER_NODE * (self.all_nodes.len() + 1);
-        let mut frame_point_count = 0;
+        let mut budget = GeometryBudget::default();
         for (node, object) in self.objects.iter_mut().enumerate() {
             if !object.animated && !is_first_frame {
                 continue;
             }
             let blame = |cause: String| hierarchy.blame(node, cause);
-            let part = hierarchy.part(node, time, &placed.worlds)?;
+            let part = hierarchy.part(node, time, &placed)?;
 
             // A helper is a mesh in one of Fulmen's caches that only carries values, and is not expected to have area.
             let should_have_extent =
                 object.kind.has_extent() && object.unreadable.is_none() && !hierarchy.nodes[node].is_helper;
             let is_empty =
                 should_have_extent && !part.as_ref().is_some_and(|(geometry, matrix)| geometry.has_extent(*matrix));
-            let visibility = if placed.shown[node] && !is_empty { Visibility::Shown } else { Visibility::Hidden };
+            let visibility = if placed.is_shown(node) && !is_empty { Visibility::Shown } else { Visibility::Hidden };
             if is_first_frame {
-                let pivot = (self.to_scene * placed.worlds[node]).translation;
+                let pivot = (self.to_scene * placed.world(node)).translation;
                 object.position = without_negative_zeros(within_reach(pivot).map_err(blame)?);
                 object.visibility = visibility;
             } else if object.visibility != visibility {
                 object.visibility = Visibility::Sometimes;
             }
 
-            let Some((geometry, matrix)) = part else { continue };
-            frame_point_count += geometry.point_count();
-            within_limit(frame_point_count, "points")?;
-            let frame_bounds = geometry.bounds(self.to_scene * matrix).map_err(blame)?;
-            self.bounds[node] = union(self.bounds[node], frame_bounds);
+            let Some((mut geometry, matrix)) = part else { continue };
+            budget.add(&geometry, 1)?;
             record_geometry(object, &geometry);
             if object.animated {
-                work += geometry.point_count() + geometry.triangles.len();
+                let own_shape = geometry.shape.iter().map(|shape| shape.points().len() + shape.triangles().len());
+                work += own_shape.sum::<usize>() + geometry.loose_point_count();
+                work += WORK_PER_INSTANCE * geometry.instances.len();
             }
+            let to_scene = self.to_scene * matrix;
+            let faces = Mesh::from(take_parts(0, &mut geometry, to_scene).map_err(blame)?);
+            let loose_point_bounds = geometry.loose_point_bounds(to_scene).map_err(blame)?;
+            self.bounds[node] = union(self.bounds[node], union(faces.bounds().unwrap_or(NOWHERE), loose_point_bounds));
         }
         Ok(work)
     }
@@ -146,7 +153,7 @@ impl<'a> ModelSurvey<'a> {
 /// Updates an object's counts, lens and grid from its geometry on one frame.
 fn record_geometry(object: &mut ObjectDescription, geometry: &Geometry) {
     object.points = object.points.max(geometry.point_count());
-    object.triangles = object.triangles.max(geometry.triangles.len());
+    object.triangles = object.triangles.max(geometry.triangle_count());
     object.curves = object.curves.max(geometry.lines.len());
     object.grid = geometry.grid;
     match &geometry.lens {

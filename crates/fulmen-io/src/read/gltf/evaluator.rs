@@ -16,7 +16,7 @@ use super::schema::JsonDocument;
 use super::skin::GltfSkin;
 use crate::read::error::{Loaded, Parsed};
 use crate::read::geometry::Geometry;
-use crate::read::hierarchy::{ClipTime, Evaluator, Placement, cover};
+use crate::read::hierarchy::{ClipTime, Evaluator, Placed, Placement, cover};
 
 /// A glTF file that has been read.
 pub struct GltfEvaluator {
@@ -109,7 +109,7 @@ impl Evaluator for GltfEvaluator {
         Ok(Placement { matrix, visible, ..Placement::STILL })
     }
 
-    fn geometry(&self, node: usize, time: ClipTime, world_matrices: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>> {
+    fn geometry(&self, node: usize, time: ClipTime, placed: &Placed) -> Loaded<Option<Arc<Geometry>>> {
         let entry = &self.entries[node];
         let json_node = &self.document.nodes[entry.json_node];
         if let Some(mesh_index) = entry.mesh(&self.document) {
@@ -119,7 +119,7 @@ impl Evaluator for GltfEvaluator {
             let mesh_weights = &self.document.meshes[mesh_index.value].weights;
             let weights = animated_weights.as_ref().or(json_node.weights.as_ref()).unwrap_or(mesh_weights);
             let joint_matrices = match json_node.skin {
-                Some(skin) => self.skins[skin.value].joint_matrices(world_matrices),
+                Some(skin) => self.skins[skin.value].joint_matrices(placed),
                 None => Vec::new(),
             };
             return Ok(Some(mesh.deformed(weights, &joint_matrices)?));

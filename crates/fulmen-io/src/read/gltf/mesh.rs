@@ -17,7 +17,7 @@ use super::vertices::{PrimitiveVertices, mode};
 use crate::read::edges::{chain, trace};
 use crate::read::error::Parsed;
 use crate::read::faces::strip;
-use crate::read::geometry::{Geometry, ObjectKind, within_limit};
+use crate::read::geometry::{Geometry, ObjectKind, RawGeometry, within_limit};
 
 /// What each index of a list of separate lines counts for against the file's limit on numbers. Joining them into
 /// polylines takes about this many times the memory of the indices.
@@ -48,7 +48,7 @@ struct PartialPrimvar {
 
 impl DeformableMesh {
     pub fn read(mesh: &JsonMesh, buffers: &GltfBuffers) -> Parsed<Self> {
-        let mut rest = Geometry::default();
+        let mut rest = RawGeometry::default();
         let mut lines = Vec::new();
         let mut deformations = Vec::new();
         let mut primvars = BTreeMap::new();
@@ -75,7 +75,7 @@ impl DeformableMesh {
             rest.primvars.push(Primvar::loaded(name, width, is_colour(name), values));
         }
         rest.lines = trace(&lines, &rest.points);
-        Ok(Self { rest: Arc::new(rest), lines, deformations })
+        Ok(Self { rest: Arc::new(rest.finish()?), lines, deformations })
     }
 
     /// Whether it is faces, curves or loose points.
@@ -91,21 +91,20 @@ impl DeformableMesh {
         if joint_matrices.is_empty() && morph_weights.iter().all(|&weight| weight == 0.0) {
             return Ok(self.rest.clone());
         }
-        let mut points = self.rest.points.clone();
+        let mut points = self.rest.movable_points();
         for deformation in &self.deformations {
             deformation.apply(&mut points, morph_weights, joint_matrices)?;
         }
 
-        // A mirrored skeleton turns its mesh inside out, so the triangles are turned back.
-        let mut triangles = self.rest.triangles.clone();
-        if joint_matrices.first().is_some_and(|joint| joint.matrix3.determinant() < 0.0) {
-            for corners in &mut triangles {
-                corners.swap(1, 2);
-            }
-        }
         let lines = trace(&self.lines, &points);
-        let primvars = self.rest.primvars.clone();
-        Ok(Arc::new(Geometry { points, triangles, primvars, lines, ..Geometry::default() }))
+        // A mirrored skeleton turns its mesh inside out, so the triangles are turned back.
+        let is_mirrored = joint_matrices.first().is_some_and(|joint| joint.matrix3.determinant() < 0.0);
+        if is_mirrored && let Some(shape) = &self.rest.shape {
+            let triangles = shape.triangles().iter().map(|&[a, b, c]| [a, c, b]).collect();
+            let primvars = shape.primvars().to_vec();
+            return Ok(Arc::new(RawGeometry { points, triangles, primvars, lines }.finish()?));
+        }
+        Ok(Arc::new(Geometry { lines, ..self.rest.deformed(points, None)? }))
     }
 }
 

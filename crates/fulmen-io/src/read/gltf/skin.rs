@@ -8,6 +8,7 @@ use glam::{DAffine3, Mat4};
 use super::buffers::GltfBuffers;
 use super::schema::JsonSkin;
 use crate::read::error::Parsed;
+use crate::read::hierarchy::Placed;
 
 /// What a joint counts for against the limit on how many numbers are read from one file. Its matrix takes the memory of
 /// this many `f32`s.
@@ -47,10 +48,8 @@ impl GltfSkin {
     }
 
     /// For each joint, the transform from the mesh's space to the file's world space.
-    ///
-    /// `world_matrices` has the world transform of each node of the hierarchy.
-    pub fn joint_matrices(&self, world_matrices: &[DAffine3]) -> Vec<DAffine3> {
+    pub fn joint_matrices(&self, placed: &Placed) -> Vec<DAffine3> {
         let joints = self.joints.iter().zip(&self.inverse_bind_matrices);
-        joints.map(|(&joint, &inverse_bind_matrix)| world_matrices[joint] * inverse_bind_matrix).collect()
+        joints.map(|(&joint, &inverse_bind_matrix)| placed.world(joint) * inverse_bind_matrix).collect()
     }
 }

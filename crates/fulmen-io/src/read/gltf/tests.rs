@@ -5,7 +5,7 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::read::hierarchy::{ClipTime, Placement};
+use crate::read::hierarchy::{ClipTime, Placed, Placement};
 
 /// A triangle on node 0. For animations, accessor 1 holds the times 0 and 1, accessor 2 the first two corners, and
 /// accessor 3 the bytes 0 and 128.
@@ -30,7 +30,7 @@ fn triangle() -> Value {
 fn at(document: &Value, seconds: f64) -> Loaded<(Placement, DVec3)> {
     let evaluator = read(document.to_string().as_bytes(), "a.gltf".as_ref(), &mut Vec::new())?.evaluator;
     let time = ClipTime { seconds, clip: None };
-    Ok((evaluator.place(0, time)?, evaluator.geometry(0, time, &[])?.unwrap().points[1]))
+    Ok((evaluator.place(0, time)?, evaluator.geometry(0, time, &Placed::default())?.unwrap().movable_points()[1]))
 }
 
 fn corner(document: &Value) -> Parsed<DVec3> {

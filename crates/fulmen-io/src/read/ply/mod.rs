@@ -21,7 +21,7 @@ use self::rows::{PlyRowReader, WantedProperties};
 use super::edges::{chain, trace};
 use super::error::Parsed;
 use super::faces::{strip, triangulate};
-use super::geometry::{Geometry, in_range, within_limit, within_reach};
+use super::geometry::{RawGeometry, in_range, within_limit, within_reach};
 use super::hierarchy::{Hierarchy, ModelNode};
 use super::input::Scalar;
 
@@ -130,7 +130,7 @@ impl PlyContents {
         in_range(index, self.vertex_count)
     }
 
-    fn into_geometry(mut self, vertex_element: &PlyElement) -> Parsed<Geometry> {
+    fn into_geometry(mut self, vertex_element: &PlyElement) -> Parsed<RawGeometry> {
         let used = self.face_corners.iter().chain(self.strip_triangles.as_flattened()).chain(self.edges.as_flattened());
         replace_invalid_unused_points(&mut self.points, used)?;
 
@@ -142,10 +142,10 @@ impl PlyContents {
         }
         let lines = trace(&chain(&self.edges), &self.points);
         if triangles.is_empty() {
-            return Ok(Geometry { lines, ..Geometry::default() });
+            return Ok(RawGeometry { lines, ..RawGeometry::default() });
         }
         let primvars = primvars(vertex_element, &self.painted_values);
-        Ok(Geometry { points: self.points, triangles, primvars, lines, ..Geometry::default() })
+        Ok(RawGeometry { points: self.points, triangles, primvars, lines })
     }
 }
 

@@ -24,7 +24,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fulmen_geo::Up;
-use glam::DAffine3;
 
 use self::layer::{DEFAULT_RATE, SAME_TIME, SdfLayer, SdfValue};
 use self::nodes::{NodeSource, StageNodes};
@@ -32,7 +31,7 @@ use self::shapes::StageShapes;
 use self::stage::{ComposedStage, LayerStore};
 use super::error::{Loaded, Parsed};
 use super::geometry::Geometry;
-use super::hierarchy::{ClipTime, Evaluator, Hierarchy, Placement, cover};
+use super::hierarchy::{ClipTime, Evaluator, Hierarchy, Placed, Placement, cover};
 
 /// The unit of a stage that gives none is the centimetre.
 const DEFAULT_METRES_PER_UNIT: f64 = 0.01;
@@ -154,22 +153,11 @@ impl Evaluator for UsdEvaluator {
         Ok(placement)
     }
 
-    fn geometry(&self, node: usize, time: ClipTime, worlds: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>> {
+    fn geometry(&self, node: usize, time: ClipTime, _placed: &Placed) -> Loaded<Option<Arc<Geometry>>> {
         let source = &self.sources[node];
         if !source.has_geometry {
             return Ok(None);
         }
-        let geometry = self.shapes.geometry(source.prim, self.time_code(time), 0)?;
-        let Some(space) = source.geometry_space else { return Ok(Some(geometry)) };
-        // A node whose geometry follows another node must give that geometry in world space.
-        let mut in_world = Geometry {
-            point_ids: geometry.point_ids.clone(),
-            primvars: geometry.primvars.clone(),
-            fog: geometry.fog.as_ref().map(|fog| fog.transformed(worlds[space])),
-            grid: geometry.grid,
-            ..Geometry::default()
-        };
-        in_world.append(&geometry, worlds[space]);
-        Ok(Some(Arc::new(in_world)))
+        Ok(Some(self.shapes.geometry(source.prim, self.time_code(time), 0)?))
     }
 }

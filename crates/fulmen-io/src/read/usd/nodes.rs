@@ -21,8 +21,6 @@ pub struct NodeSource {
     pub prim: usize,
     /// The index of the joint in its skeleton, if the node is a joint.
     pub joint: Option<usize>,
-    /// The node in whose space the geometry is, if that is another node: a skin's skeleton, or a volume's field.
-    pub geometry_space: Option<usize>,
     pub has_geometry: bool,
     /// The first and last time code at which the node's transform or visibility changes.
     pub placement_span: Option<[f64; 2]>,
@@ -109,13 +107,13 @@ impl StageNodes {
 
     /// Ties each skin to the node of its skeleton, and each volume to the node of its field.
     fn link_geometry_spaces(&mut self, shapes: &StageShapes, node_of_prim: &[Option<usize>]) -> Loaded<()> {
-        for (node, source) in self.nodes.iter_mut().zip(&mut self.sources) {
+        for (node, source) in self.nodes.iter_mut().zip(&self.sources) {
             let space = shapes.space(source.prim);
             if source.has_geometry && space != source.prim {
                 let path = |prim: usize| &shapes.stage.prims[prim].path;
                 let undefined = || format!("{} depends on {}, which is not defined", path(source.prim), path(space));
                 let space_node = node_of_prim[space].ok_or_else(undefined)?;
-                source.geometry_space = Some(space_node);
+                node.geometry_space = Some(space_node);
                 node.joints = [space_node].into();
             }
         }

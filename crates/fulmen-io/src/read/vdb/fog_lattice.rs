@@ -61,7 +61,7 @@ impl DensityLattice {
         // There is one cube fewer between the nodes than there are nodes, and the division rounds up.
         let block_counts = (self.dims - 1 + BLOCK_SIDE - 1) / BLOCK_SIDE;
         let blocks = points_in_box(IVec3::ZERO, block_counts).map(|block| self.edge_block(block * BLOCK_SIDE));
-        let edge = surface_nets::mesh(blocks, self.to_world)?;
+        let edge = surface_nets::mesh(blocks, self.to_world)?.finish()?;
         Ok(Geometry { fog: Some(Fog::new(self.dims.as_uvec3(), self.nodes, self.to_world)), ..edge })
     }
 

@@ -12,7 +12,7 @@ use vdb_grids::VdbGrid;
 
 use super::surface_nets::{self, BLOCK_SIDE, CornerBlock, points_in_box};
 use crate::read::error::Parsed;
-use crate::read::geometry::Geometry;
+use crate::read::geometry::RawGeometry;
 
 /// The sides that a tile may have, in voxels.
 const TILE_SIZES: [i32; 3] = [8, 128, 4096];
@@ -30,7 +30,7 @@ struct DistanceLookup<'a> {
 }
 
 /// The mesh where the grid is 0, in the space that `to_world` leads to.
-pub fn surface(grid: &VdbGrid, to_world: DAffine3) -> Parsed<Geometry> {
+pub fn surface(grid: &VdbGrid, to_world: DAffine3) -> Parsed<RawGeometry> {
     if let Some(leaf) = grid.leaves.iter().find(|leaf| leaf.values.iter().any(|value| !value.is_finite())) {
         return Err(format!("a distance in the block at {:?} is not finite", leaf.origin));
     }

@@ -22,8 +22,8 @@ use vdb_grids::{Class, Descriptor, VdbArchive, VdbGrid};
 
 use self::fog_lattice::DensityLattice;
 use super::error::{Loaded, Parsed};
-use super::geometry::{Geometry, GridDescription, ObjectKind, within_limit};
-use super::hierarchy::{ClipTime, Evaluator, Hierarchy, ModelNode, Placement, number_repeats};
+use super::geometry::{Geometry, GridDescription, ObjectKind, RawGeometry, within_limit};
+use super::hierarchy::{ClipTime, Evaluator, Hierarchy, ModelNode, Placed, Placement, number_repeats};
 
 /// The name of the format, as `fulmen info` prints it.
 pub(super) const FORMAT: &str = "OpenVDB";
@@ -118,7 +118,7 @@ impl Evaluator for VdbEvaluator {
         Ok(Placement { visible: Some(self.default_node == Some(node)), ..Placement::STILL })
     }
 
-    fn geometry(&self, node: usize, _: ClipTime, _: &[DAffine3]) -> Loaded<Option<Arc<Geometry>>> {
+    fn geometry(&self, node: usize, _: ClipTime, _: &Placed) -> Loaded<Option<Arc<Geometry>>> {
         let grids = &self.grids_of_node[node];
         if grids.is_empty() {
             return Ok(None);
@@ -135,7 +135,7 @@ impl Evaluator for VdbEvaluator {
 /// Reads one or more grids, one at a time, and joins them into one fog or one surface.
 fn read_geometry(archive: &mut VdbArchive<File>, grids: &[usize]) -> Loaded<Geometry> {
     let mut fogs = Vec::new();
-    let mut surface: Option<Geometry> = None;
+    let mut surface: Option<RawGeometry> = None;
     let mut voxels = 0;
     let mut voxel_size = f64::INFINITY;
     for &index in grids {
@@ -146,7 +146,7 @@ fn read_geometry(archive: &mut VdbArchive<File>, grids: &[usize]) -> Loaded<Geom
         if !is_level_set(&grid) {
             fogs.push(fog::average(grid, to_world, grids.len())?);
         } else if let Some(surface) = &mut surface {
-            surface.append(&level_set::surface(&grid, to_world)?, DAffine3::IDENTITY);
+            surface.append_faces(level_set::surface(&grid, to_world)?);
             within_limit(surface.triangles.len(), "triangles")?;
         } else {
             surface = Some(level_set::surface(&grid, to_world)?);
@@ -155,7 +155,7 @@ fn read_geometry(archive: &mut VdbArchive<File>, grids: &[usize]) -> Loaded<Geom
 
     let class = if surface.is_some() { "level set" } else { "fog" };
     let geometry = match surface {
-        Some(surface) if fogs.is_empty() => surface,
+        Some(surface) if fogs.is_empty() => surface.finish()?,
         Some(_) => return Err("some grids of this name are fogs and others are level sets; name them apart".into()),
         None => DensityLattice::sum(fogs)?.into_geometry()?,
     };

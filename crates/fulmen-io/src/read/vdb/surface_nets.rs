@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
 use crate::read::error::Parsed;
-use crate::read::geometry::{Geometry, within_limit};
+use crate::read::geometry::{RawGeometry, within_limit};
 
 /// The cubes along one side of a block. It is also the number of voxels along one side of an OpenVDB leaf.
 pub const BLOCK_SIDE: i32 = 8;
@@ -43,8 +43,8 @@ pub fn points_in_box(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> {
 }
 
 /// Makes the mesh, in the space that `to_world` leads to. `blocks` must hold every block that the surface may cross.
-pub fn mesh(blocks: impl Iterator<Item = CornerBlock>, to_world: DAffine3) -> Parsed<Geometry> {
-    let mut geometry = Geometry::default();
+pub fn mesh(blocks: impl Iterator<Item = CornerBlock>, to_world: DAffine3) -> Parsed<RawGeometry> {
+    let mut geometry = RawGeometry::default();
     let mut point_of_cube = FxHashMap::default();
     let mut crossed_edges = Vec::new();
     for block in blocks.filter(CornerBlock::is_crossed) {

@@ -12,9 +12,8 @@ use super::{FORMATS, export, open, refused, uniform};
 fn is_refused(name: &str, bytes: &[u8]) -> bool {
     let Ok(model) = open(name, bytes) else { return true };
     let Ok(pose) = model.object(None, &ReadOptions::default()).unwrap().pose(0.1) else { return true };
-    assert!(pose.mesh.points.iter().all(|at| at.is_finite()));
+    assert!(pose.mesh.triangles().flatten().all(|at| at.is_finite()));
     assert!(pose.lines.iter().flatten().all(|at| at.is_finite()));
-    assert!(pose.mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < pose.mesh.points.len()));
     false
 }
 

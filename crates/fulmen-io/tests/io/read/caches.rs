@@ -57,7 +57,7 @@ fn a_cache_comes_back_exactly_and_blocks_nothing() {
     assert!(at(1001.0).lines.is_empty());
     assert_eq!(at(1002.0).baked, Some(fork(1.0)));
     assert_eq!(at(1003.0).baked, Some(fork(0.5)));
-    assert!(at(1002.0).mesh.triangles.is_empty());
+    assert!(at(1002.0).mesh.is_empty());
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_usd_cache_comes_back_as_an_alembic_one_does_and_must_be_whole() {
             for frame in 1001..=1003 {
                 let [found, expected] = [&usd, &abc].map(|model| super::pose(model, None, f64::from(frame) / fps));
                 let [found, expected] = [found, expected].map(|pose| {
-                    assert!(pose.mesh.triangles.is_empty() || pose.baked.is_some());
+                    assert!(pose.mesh.is_empty() || pose.baked.is_some());
                     let curves = pose.baked.clone().unwrap();
                     (
                         curves.counts,
@@ -122,7 +122,7 @@ fn a_usd_cache_comes_back_as_an_alembic_one_does_and_must_be_whole() {
                         curves.width,
                         curves.color,
                         curves.branch_depth,
-                        pose.mesh.triangles.len(),
+                        pose.mesh.triangle_count(),
                     )
                 });
                 assert_eq!(found, expected, "{name} on {frame}");

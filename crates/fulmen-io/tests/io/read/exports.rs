@@ -49,8 +49,8 @@ fn transforms_skins_and_shape_keys_move_alike_in_alembic_and_gltf() {
         let moves = |name| model.object(Some(name), &ReadOptions::default()).unwrap().is_animated();
         assert_eq!(["Rig", "Arm", "Yard.U", "Cam"].map(moves), [true, true, false, false]);
         let [first, last] = [FIRST, LAST].map(|seconds| pose(&model, Some("Arm"), seconds));
-        assert!(first.mesh.triangles == last.mesh.triangles);
-        assert!(first.mesh.points != last.mesh.points);
+        assert!(first.mesh.part(0).unwrap().has_same_triangles(last.mesh.part(0).unwrap()));
+        assert!(first.mesh.triangles().ne(last.mesh.triangles()));
     }
 }
 
@@ -107,7 +107,7 @@ fn locators_and_cameras_are_where_blender_has_them() {
 fn a_path_or_a_meshs_name_selects_too_and_a_wrong_name_lists_the_right_ones() {
     for model in ["abc", "glb"].map(set) {
         for name in ["Rig", "Rig/Rock", "/Rig/Rock", "Stone"] {
-            assert_eq!(pose(&model, Some(name), FIRST).mesh.triangles.len(), 12, "{name}");
+            assert_eq!(pose(&model, Some(name), FIRST).mesh.triangle_count(), 12, "{name}");
         }
         let message = model.object(Some("rok"), &ReadOptions::default()).err().unwrap().to_string();
         assert!(message.contains("the file has \"Rock\", "), "{message}");

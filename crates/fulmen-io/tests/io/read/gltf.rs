@@ -268,6 +268,6 @@ fn colours_under_meshopts_colour_filter_are_decoded() {
     }
     document["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"] = json!(4);
     let pose = pose(&open("a.gltf", document.to_string()).unwrap(), None, 0.0);
-    let byte_of = |mask: &str| (Mask::new(&pose, mask).unwrap().at_point(3) * 255.0).round();
+    let byte_of = |mask: &str| (Mask::new(&pose, mask).unwrap().at_point(0, 3) * 255.0).round();
     assert_eq!(["COLOR_0.r", "COLOR_0.g", "COLOR_0.b"].map(byte_of), [130.0, 120.0, 30.0]);
 }

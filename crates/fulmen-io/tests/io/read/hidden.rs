@@ -94,7 +94,7 @@ fn a_hidden_shape_hides_its_children_but_not_its_siblings() {
         triangle(archive, house, "roof");
     });
     let whole = pose(&model, None, 0.0);
-    assert_eq!((whole.mesh.triangles.len(), whole.lines.len(), &whole.omitted), (1, 0, &hidden("house")));
+    assert_eq!((whole.mesh.triangle_count(), whole.lines.len(), &whole.omitted), (1, 0, &hidden("house")));
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_mesh_with_no_area_is_hidden() {
     for change in changes {
         let model = open("a.gltf", with(&[change, ("/scenes", json!([{ "nodes": [0] }]))])).unwrap();
         let whole = pose(&model, None, 0.0);
-        assert_eq!((whole.mesh.triangles.len(), whole.locators.len(), &whole.omitted), (0, 0, &hidden("A")));
+        assert_eq!((whole.mesh.triangle_count(), whole.locators.len(), &whole.omitted), (0, 0, &hidden("A")));
     }
 }
 
@@ -136,7 +136,7 @@ fn a_surface_that_cannot_be_read_spoils_only_the_selections_that_show_it() {
             });
             assert_eq!(pose(&model, Some("body"), 0.0).omitted, None);
             let whole = pose(&model, None, 0.0);
-            assert_eq!((whole.mesh.triangles.len(), whole.locators.len()), (1, 0));
+            assert_eq!((whole.mesh.triangle_count(), whole.locators.len()), (1, 0));
             match &whole.omitted {
                 Some(Omission::Unreadable(message)) if visible == DEFERRED => {
                     assert!(message.contains("a.abc: object \"eye\""), "{message}");
@@ -161,7 +161,7 @@ fn a_camera_of_no_use_is_an_error_only_where_it_is_named() {
             by_hand(archive, ObjectId::TOP, "cam", "AbcGeom_Camera_v1", &values);
         });
         let whole = pose(&model, None, 0.0);
-        assert_eq!((whole.mesh.triangles.len(), whole.camera, &whole.omitted), (1, None, &None));
+        assert_eq!((whole.mesh.triangle_count(), whole.camera, &whole.omitted), (1, None, &None));
         assert!(model.object(Some("cam"), &ReadOptions::default()).is_err());
         assert!(model.describe().unwrap().objects[1].unreadable.is_some());
     }
@@ -209,7 +209,7 @@ fn an_alembic_mesh_may_have_spare_indices_but_not_too_few() {
         open("a.abc", archive.finish().unwrap().into_inner())
     };
     let model = with_indices(&[0, 1, 2, 3, 1, 0]).unwrap();
-    assert_eq!(pose(&model, None, 0.0).mesh.triangles, [[2, 1, 0]]);
+    assert_eq!(pose(&model, None, 0.0).mesh.part(0).unwrap().shape().triangles(), [[2, 1, 0]]);
     let message = with_indices(&[0, 1]).unwrap_err();
     assert!(message.contains("the faces need 3 indices, and there are 2"), "{message}");
 }

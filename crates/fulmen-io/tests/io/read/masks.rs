@@ -7,7 +7,10 @@ use super::*;
 fn weights(model: &Model, name: &str) -> Vec<f32> {
     let pose = pose(model, None, 0.0);
     let mask = Mask::new(&pose, name).unwrap();
-    (0..pose.mesh.points.len() as u32).map(|point| mask.at_point(point)).collect()
+    let points_of = |(index, part): (u32, &fulmen_geo::MeshPart)| {
+        (0..part.shape().points().len() as u32).map(move |point| (index, point))
+    };
+    (0..).zip(pose.mesh.parts()).flat_map(points_of).map(|(part, point)| mask.at_point(part, point)).collect()
 }
 
 #[test]

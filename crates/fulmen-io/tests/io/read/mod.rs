@@ -6,6 +6,7 @@ mod disk;
 mod exports;
 mod gltf;
 mod hidden;
+mod large;
 mod masks;
 mod splines;
 mod text;
@@ -45,8 +46,7 @@ fn pose(model: &Model, select: Option<&str>, seconds: f64) -> Arc<Pose> {
 }
 
 fn triangles(pose: &Pose) -> Vec<[DVec3; 3]> {
-    let world = |corner: u32| pose.mesh.origin + pose.mesh.points[corner as usize].as_dvec3();
-    pose.mesh.triangles.iter().map(|corners| corners.map(world)).collect()
+    pose.mesh.triangles().collect()
 }
 
 fn area(pose: &Pose) -> f64 {

@@ -27,7 +27,7 @@ fn obj_objects_and_groups_are_selected_by_name() {
     let text =
         format!("{CORNERS}g tower city\nf 1 2 3\ng b\nf 1 2 3\ng tower city\nf 3 2 1\no R\nf 1 2 3\no R\nl 1 2 3\n");
     let model = open("a.obj", text).unwrap();
-    let count = |name| pose(&model, Some(name), 0.0).mesh.triangles.len();
+    let count = |name| pose(&model, Some(name), 0.0).mesh.triangle_count();
     assert_eq!(["tower", "b", "R", "R.001"].map(count), [2, 1, 1, 0]);
     assert_eq!(pose(&model, Some("R.001"), 0.0).lines, [[DVec3::ZERO, DVec3::X, DVec3::Z]]);
 }
@@ -37,7 +37,7 @@ fn namesakes_need_a_path() {
     let model = open("a.obj", format!("{CORNERS}o A\ng top\nf 1 2 3\no B\ng top\nf 1 2 3\nf 1 2 3")).unwrap();
     let message = model.object(Some("top"), &Default::default()).err().unwrap().cause;
     assert!(message.ends_with("\"/A/top\", \"/B/top\""), "{message}");
-    assert_eq!(pose(&model, Some("B/top"), 0.0).mesh.triangles.len(), 2);
+    assert_eq!(pose(&model, Some("B/top"), 0.0).mesh.triangle_count(), 2);
 }
 
 #[test]
@@ -76,7 +76,8 @@ fn a_twisted_face_is_left_without_holes() {
         // The last keeps the mesh in the pose when the face under test has no area at all.
         let text = format!("{points}{order}f{face}\n{CORNERS}f -3 -2 -1");
         let pose = pose(&open("a.obj", text).unwrap(), None, 0.0);
-        let edges: Vec<_> = pose.mesh.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+        let triangles = pose.mesh.part(0).unwrap().shape().triangles();
+        let edges: Vec<_> = triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
         let uses = |edge| edges.iter().filter(|&&other| other == edge).count();
         for (a, b) in (0..count).flat_map(|a| (0..count).map(move |b| (a, b))) {
             let on_outline = |from: u32, to: u32| usize::from((from + 1) % count == to);
@@ -119,5 +120,5 @@ fn stl_with_several_solids_or_a_misleading_header() {
     assert_near(triangles(&text)[1][2], [0.0, 0.0, 2.0]);
     let mut binary = std::fs::read(super::export("stl")).unwrap();
     binary[..11].copy_from_slice(b"solid part\n");
-    assert_eq!(pose(&open("a.stl", binary).unwrap(), None, 0.0).mesh.triangles.len(), 48);
+    assert_eq!(pose(&open("a.stl", binary).unwrap(), None, 0.0).mesh.triangle_count(), 48);
 }

@@ -72,7 +72,7 @@ fn primvars_of_every_interpolation_are_masks() {
     let faces = "int[] faceVertexCounts = [3, 3]; int[] faceVertexIndices = [0, 1, 2, 0, 2, 3]";
     let model = open("a.usda", layer(&format!("def Mesh 'a' {{ {SQUARE}; {faces}; {primvars} }}"))).unwrap();
     let mask =
-        |name| Mask::new(&pose(&model, None, 0.0), name).map(|mask| [0, 1, 2, 3].map(|point| mask.at_point(point)));
+        |name| Mask::new(&pose(&model, None, 0.0), name).map(|mask| [0, 1, 2, 3].map(|point| mask.at_point(0, point)));
     assert_eq!(mask("point"), Ok([1.0, 0.0, 0.0, 1.0]));
     assert_eq!(mask("face"), Ok([0.5, 1.0, 0.5, 0.0]));
     assert_eq!(mask("Col.g"), Ok([0.5, 0.0, 0.0, 0.0]));

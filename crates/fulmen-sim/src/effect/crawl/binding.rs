@@ -13,7 +13,7 @@ use glam::{DVec3, Vec3};
 use super::loops::{LoopMotion, Loops, STATIONS};
 use crate::bolt::Bolt;
 use crate::deform::Deformed;
-use crate::domain::{Obstacle, SurfaceConstraint};
+use crate::domain::{Obstacle, Obstacles, SurfaceConstraint};
 use crate::random::Seed;
 
 /// A point that grew higher above the surface than this many stand-offs is drawn down to that height.
@@ -48,11 +48,14 @@ struct Station {
 }
 
 /// Whether a segment crosses no obstacle, and its ends keep each obstacle's clearance. An arc's segments are short.
-fn is_clear(obstacles: &[Obstacle], start: DVec3, end: DVec3) -> bool {
-    obstacles.iter().all(|Obstacle { collider, clearance, .. }| {
-        let keeps_clearance = |point: DVec3| *clearance == 0.0 || collider.distance(point, *clearance) >= *clearance;
-        collider.first_hit(start, end).is_none() && keeps_clearance(start) && keeps_clearance(end)
-    })
+fn is_clear(obstacles: &Obstacles, start: DVec3, end: DVec3) -> bool {
+    let keeps_clearance = |point: DVec3| {
+        obstacles.all_near(point, 0.0, |Obstacle { collider, clearance, .. }| {
+            *clearance == 0.0 || collider.distance(point, *clearance) >= *clearance
+        })
+    };
+    let crosses_nothing = !obstacles.any_crossed(start, end, |_obstacle| true);
+    crosses_nothing && (!obstacles.have_clearance() || (keeps_clearance(start) && keeps_clearance(end)))
 }
 
 impl BoundArc {
@@ -61,7 +64,7 @@ impl BoundArc {
     /// `None` if a channel that joins the arc's two ends would have to stop.
     pub fn new(
         mut bolt: Bolt,
-        obstacles: &[Obstacle],
+        obstacles: &Obstacles,
         surface: &SurfaceConstraint,
         end: SurfacePoint,
         seed: Seed,
@@ -124,7 +127,7 @@ impl BoundArc {
     /// The arc's points among the `obstacles` of a frame, of which the first is its own surface.
     ///
     /// `None` if the shape under the arc is gone.
-    pub fn deform(&self, obstacles: &[Obstacle], set_moves: bool, motion: &LoopMotion) -> Option<Deformed> {
+    pub fn deform(&self, obstacles: &Obstacles, set_moves: bool, motion: &LoopMotion) -> Option<Deformed> {
         let surface = &obstacles[0].collider;
         let mut deformed =
             Deformed::hovering(if set_moves { self.posed_points(surface)? } else { self.bolt.points.clone() });

@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use fulmen_geo::{Collider, Mesh, Pose, line, origin_near};
+use fulmen_geo::{Collider, MeshPart, Pose, line};
 use glam::{DAffine3, DVec2, DVec3};
 use rustc_hash::FxBuildHasher;
 
@@ -23,16 +23,16 @@ pub fn bounds(pose: &Pose) -> Option<[DVec3; 2]> {
 
 /// Tubes round a pose's curves.
 ///
-/// Each tube is a shape of its own, with an id that comes from its curve's. So an arc stays on its tube when other
+/// Each tube is a part of its own, with an id that comes from its curve's. So an arc stays on its tube when other
 /// curves come and go.
 pub fn tubes(pose: &Pose, radius: f64) -> Collider {
-    let origin = bounds(pose).map(|[low, high]| origin_near(low.midpoint(high), low.distance(high)));
-    let mut mesh = Mesh { origin: origin.unwrap_or_default(), ..Mesh::default() };
+    let mut tubes = Vec::new();
     for curve in pose.curve_marks().filter(|curve| curve.points.len() > 1) {
         let id = FxBuildHasher.hash_one(curve.id);
-        mesh.push_part(id, DAffine3::IDENTITY, &ring_points(curve.points, radius), &ring_triangles(curve.points.len()));
+        let points = ring_points(curve.points, radius);
+        tubes.push(MeshPart::of_triangles(id, DAffine3::IDENTITY, &points, ring_triangles(curve.points.len())));
     }
-    Collider::new(Arc::new(Pose { mesh, ..Pose::default() }))
+    Collider::new(Arc::new(Pose { mesh: tubes.into(), ..Pose::default() }))
 }
 
 /// The points of a tube: one ring round each point of the curve.

@@ -18,7 +18,7 @@ use crate::bolt::Contact;
 use crate::deform::{Crackle, HALF_SHUTTER, LoopTime};
 use crate::detail::narrow_towards;
 use crate::discharge::EffectEvent;
-use crate::domain::{Colliders, Context, Domain, Guide, Obstacle, SurfaceConstraint};
+use crate::domain::{Colliders, Context, Domain, Guide, Obstacle, Obstacles, SurfaceConstraint};
 use crate::effect::info::{AutomaticValues, EffectInfo, EffectKind, ObjectRoles};
 use crate::effect::interface::{Effect, EffectSettings, EventSpan, Moment, opening_frame};
 use crate::effect::layers::{LitBolt, join_curves, strike_id};
@@ -79,7 +79,7 @@ struct CrawlFrame {
     moment: Moment,
     frame: i32,
     /// The surface, and then everything else that no arc may cross.
-    obstacles: Vec<Obstacle>,
+    obstacles: Obstacles,
     /// Whether any of those is animated.
     has_moving_obstacle: bool,
     /// The surface when the shutter opens and when it closes, if the arcs get velocities.
@@ -178,10 +178,10 @@ impl CrawlEffect {
     }
 
     /// The surface, and then everything else that no arc may cross, on a frame.
-    fn obstacles(&self, world: &World, frame: f64) -> Result<Vec<Obstacle>> {
+    fn obstacles(&self, world: &World, frame: f64) -> Result<Obstacles> {
         let mut obstacles = vec![Obstacle::new(&self.surface.name, self.surface.on_frame(world, frame)?)];
-        obstacles.extend(Colliders::resolve(world, &self.spec.colliders, frame)?.obstacles);
-        Ok(obstacles)
+        obstacles.extend(Colliders::resolve(world, &self.spec.colliders, frame)?.obstacles.iter().cloned());
+        Ok(obstacles.into())
     }
 
     /// Grows the arc of a lifetime. `None` if it finds no room, or if the object that arcs spread from is absent.

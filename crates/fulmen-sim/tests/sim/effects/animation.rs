@@ -152,11 +152,12 @@ fn in_a_still_set_a_held_arc_never_jumps_however_tight_the_opening() {
             (random.between(0.02, 0.07), glam::vec3(random.between(0.3, 0.7), random.between(-0.1, 0.1), 1.0));
         // A wall across the gap, with a square hole.
         let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
-        let points =
+        let points: Vec<glam::Vec3> =
             [radius, 5.0].iter().flat_map(|size| corners.map(|(y, z)| middle + glam::vec3(0.0, y, z) * size)).collect();
         let triangles =
             (0..4).flat_map(|it| [[it, (it + 1) % 4, it + 4], [(it + 1) % 4, (it + 1) % 4 + 4, it + 4]]).collect();
-        let wall = Arc::new(Pose { mesh: Mesh { points, triangles, ..Mesh::default() }, ..Pose::default() });
+        let points = Vec::from_iter(points.iter().map(|point| point.as_dvec3()));
+        let wall = Arc::new(Pose { mesh: Mesh::new(&points, triangles), ..Pose::default() });
         let text = format!("seed = {seed}\nfps = 96\n{ARC}\navoid = ['wall']\nwrithe = {}", 1 + seed % 2);
         let shot = try_shot(&text, vec![("wall", Box::new(wall.clone()))]).unwrap();
         let frames: Vec<_> = (1..=40).map(|frame| curves(&shot, frame)).collect();

@@ -59,9 +59,9 @@ impl Changing {
                 Kind::Locators | Kind::Particles | Kind::ParticlesWithoutIds => pose.locators.push(centre),
                 Kind::Curves | Kind::CurvesOfOnePart => pose.lines.push(curve),
                 Kind::Meshes => {
-                    let ball = blob(|at| at * 0.2).mesh;
-                    let points: Vec<_> = ball.points.iter().map(|at| at.as_dvec3()).collect();
-                    pose.mesh.push_part(part, DAffine3::from_translation(centre), &points, &ball.triangles);
+                    let ball =
+                        MeshPart::new(part, blob_shape(|at| at * 0.2).into(), DAffine3::from_translation(centre));
+                    pose.mesh = pose.mesh.joined(&vec![ball].into());
                 }
             }
         }

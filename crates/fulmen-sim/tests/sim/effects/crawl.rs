@@ -144,9 +144,11 @@ fn a_band_travels_along_a_curve() {
 #[test]
 fn arcs_keep_to_a_painted_mask_however_small() {
     let painted = |frame: f64| {
-        let weights = runner(0.0).mesh.points.iter().map(|at| f32::from(at.x > 1.7)).collect();
-        let (pose, primvars) = (runner(frame), vec![fulmen_geo::Primvar::loaded("nose", 1, false, weights)]);
-        Pose { painted: vec![fulmen_geo::Painted { points: 0..pose.mesh.points.len() as u32, primvars }], ..pose }
+        let shape_on = |frame| runner(frame).mesh.part(0).unwrap().shape().clone();
+        let weights = shape_on(0.0).points().map(|at| f32::from(at.x > 1.7)).collect();
+        let primvars = vec![fulmen_geo::Primvar::loaded("nose", 1, false, weights)];
+        let shape = shape_on(frame).deformed(&Vec::from_iter(shape_on(frame).points())).with_primvars(primvars);
+        Pose { mesh: vec![MeshPart::new(0, shape.into(), glam::DAffine3::IDENTITY)].into(), ..runner(frame) }
     };
     let open = |mask| {
         try_shot(

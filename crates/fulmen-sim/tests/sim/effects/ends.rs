@@ -23,12 +23,12 @@ fn soup(center: DVec3, half: DVec3, order: usize) -> (Vec<DVec3>, Vec<[u32; 3]>)
 
 /// A mesh of boxes, each a shape of its own: its id, centre, half size and order of faces.
 fn boxes(parts: &[(usize, DVec3, f64, usize)]) -> Pose {
-    let mut mesh = Mesh::default();
+    let mut mesh = Vec::new();
     for &(id, center, half, order) in parts {
         let (points, triangles) = soup(center, DVec3::splat(half), order);
-        mesh.push_part(id as u64, DAffine3::IDENTITY, &points, &triangles);
+        mesh.push(MeshPart::of_triangles(id as u64, DAffine3::IDENTITY, &points, triangles));
     }
-    Pose { mesh, ..Pose::default() }
+    Pose { mesh: mesh.into(), ..Pose::default() }
 }
 
 fn hidden() -> Pose {
@@ -90,17 +90,15 @@ fn an_end_and_a_crawl_keep_their_places_however_the_mesh_changes_under_them() {
         |frame, at| boxes(&[(0, at, 0.5, 5 * frame)]),
         |frame, at| boxes(&[(0, DVec3::splat(9.0), 0.01, 0), (1, at, 0.5, 0)][frame % 2..]),
         |frame, at| {
-            let mut pose = boxes(&[(0, at, 0.5, 0)]);
-            pose.mesh.parts.clear();
-            pose.mesh.triangles.rotate_left(frame % 12);
-            pose
+            let (points, mut triangles) = soup(at, DVec3::splat(0.5), 0);
+            triangles.rotate_left(frame % 12);
+            Pose { mesh: Mesh::new(&points, triangles), ..Pose::default() }
         },
         |frame, at| {
             let (points, mut triangles) = soup(DVec3::ZERO, DVec3::splat(0.5), frame);
             triangles.extend(vec![[0; 3]; frame]);
-            let mut pose = Pose::default();
-            pose.mesh.push_part(0, DAffine3::from_translation(at), &points, &triangles);
-            pose
+            let part = MeshPart::of_triangles(0, DAffine3::from_translation(at), &points, triangles);
+            Pose { mesh: vec![part].into(), ..Pose::default() }
         },
     ];
     let effects = ["[[arc]]\nfrom = [-2, 0, 0]\nto = 'it'", "[[crawl]]\non = 'it'\ndensity = 1\nlifetime = [600, 600]"];
@@ -139,7 +137,7 @@ fn a_curve_is_struck_at_its_nearest_point() {
 fn a_crawl_lies_on_the_side_of_from_unless_that_is_buried_in_a_limb() {
     let mesh = |half: DVec3, faces: usize| {
         let ((points, triangles), mut pose) = (soup(DVec3::ZERO, half, 0), Pose::default());
-        pose.mesh.push_part(0, DAffine3::IDENTITY, &points, &triangles[..faces]);
+        pose.mesh = Mesh::new(&points, triangles[..faces].to_vec());
         vec![("it", still(pose))]
     };
     let heights = |from: f64, set| {

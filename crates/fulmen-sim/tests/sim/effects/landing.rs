@@ -162,12 +162,9 @@ fn the_events_of_an_arc_show_that_it_burns_and_when_it_ends() {
 #[test]
 fn flashes_fit_the_one_cloud_of_several_that_they_start_in() {
     let centres = [dvec3(0.0, 0.0, 300.0), dvec3(400.0, 0.0, 300.0)];
-    let mut pose = Pose::default();
-    for (id, centre) in (0..).zip(centres) {
-        let ball = blob(|at| at * 30.0).mesh;
-        let points: Vec<_> = ball.points.iter().map(|at| at.as_dvec3()).collect();
-        pose.mesh.push_part(id, glam::DAffine3::from_translation(centre), &points, &ball.triangles);
-    }
+    let ball = Arc::new(blob_shape(|at| at * 30.0));
+    let place = |(id, centre)| MeshPart::new(id, ball.clone(), glam::DAffine3::from_translation(centre));
+    let pose = Pose { mesh: (0..).zip(centres).map(place).collect(), ..Pose::default() };
     let shot = try_shot("[[cloud]]\nwithin = 'clouds'", vec![("clouds", Box::new(Arc::new(pose)))]).unwrap();
     let lights: Vec<_> = (1..=24).flat_map(|frame| layer(&shot, frame).lights).collect();
     for centre in centres {

@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use fulmen_geo::{Collider, Curves, Event, Layer, Mesh, Pose, Primitive, SceneObject};
+use fulmen_geo::{Collider, Curves, Event, Layer, Mesh, MeshPart, Pose, Primitive, SceneObject, Shape};
 use fulmen_sim::settings::Scene;
 use fulmen_sim::{Cancel, Moment, Result, Simulation};
 use glam::DVec3;
@@ -59,18 +59,24 @@ fn ball(center: [f64; 3], radius: f64) -> Box<dyn SceneObject> {
 
 /// A closed mesh: the unit sphere, with each point moved by `place`.
 fn blob(place: impl Fn(DVec3) -> DVec3) -> Pose {
+    let part = MeshPart::new(0, blob_shape(place).into(), glam::DAffine3::IDENTITY);
+    Pose { mesh: vec![part].into(), ..Pose::default() }
+}
+
+fn blob_shape(place: impl Fn(DVec3) -> DVec3) -> Shape {
     const RINGS: u32 = 16;
-    let mut mesh = Mesh::default();
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
     for (ring, around) in (0..=RINGS).flat_map(|ring| (0..RINGS).map(move |around| (ring, around))) {
         let [down, turn] = [ring, 2 * around].map(|step| std::f64::consts::PI * f64::from(step) / f64::from(RINGS));
         let at = DVec3::new(libm::sin(down) * libm::cos(turn), libm::sin(down) * libm::sin(turn), libm::cos(down));
-        mesh.points.push(place(at).as_vec3());
+        points.push(place(at));
         let [here, next] = [around, (around + 1) % RINGS].map(|around| ring * RINGS + around);
         if ring < RINGS {
-            mesh.triangles.extend([[here, here + RINGS, next + RINGS], [here, next + RINGS, next]]);
+            triangles.extend([[here, here + RINGS, next + RINGS], [here, next + RINGS, next]]);
         }
     }
-    Pose { mesh, ..Pose::default() }
+    Shape::new(&points, triangles)
 }
 
 fn try_shot(text: &str, set: Set) -> Result<Simulation> {

@@ -37,10 +37,7 @@ fn an_arc_climbs_a_ladder_from_its_narrowest_gap_and_starts_again() {
 #[test]
 fn arcs_gather_on_the_inside_of_thick_glass() {
     let mut glass = blob(|at| at);
-    let outside = Vec::from_iter(glass.mesh.points.iter().map(|at| 1.05 * at.as_dvec3()));
-    let triangles = glass.mesh.triangles.clone();
-    glass.mesh.push_part(0, glam::DAffine3::IDENTITY, &outside, &triangles);
-    glass.mesh.parts.clear();
+    glass.mesh = glass.mesh.joined(&blob(|at| 1.05 * at).mesh);
     let text =
         "[[arc]]\nfrom = 'core'\nto = 'glass'\nattract = ['hand']\ncount = 6\nslide = 0.8\nredraw = 2\nsteps = 16";
     let set = vec![

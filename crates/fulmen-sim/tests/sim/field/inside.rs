@@ -6,16 +6,16 @@ use fulmen_geo::{Collider, Pose};
 use fulmen_sim::Seed;
 use glam::{DVec3, dvec3};
 
-use super::set::{Trial, ball, can, disc};
+use super::set::{Trial, ball, can, disc, with_changed_triangles};
 
 /// A can with a third of its faces flipped, one missing, and a second can that overlaps its top.
 fn untidy() -> Pose {
-    let (mut pose, other) = (can(DVec3::Z * -10.0, 30.0, 120.0), can(DVec3::Z * 105.0, 20.0, 30.0));
-    pose.mesh.triangles.iter_mut().step_by(3).for_each(|corners| corners.swap(0, 1));
-    pose.mesh.triangles.remove(1);
-    let first = pose.mesh.points.len() as u32;
-    pose.mesh.points.extend(other.mesh.points);
-    pose.mesh.triangles.extend(other.mesh.triangles.iter().map(|corners| corners.map(|corner| corner + first)));
+    let flip_and_remove = |triangles: &mut Vec<[u32; 3]>| {
+        triangles.iter_mut().step_by(3).for_each(|corners| corners.swap(0, 1));
+        triangles.remove(1);
+    };
+    let mut pose = with_changed_triangles(can(DVec3::Z * -10.0, 30.0, 120.0), flip_and_remove);
+    pose.mesh = pose.mesh.joined(&can(DVec3::Z * 105.0, 20.0, 30.0).mesh);
     pose
 }
 

@@ -140,13 +140,11 @@ fn crosses(pose: &Pose, start: DVec3, end: DVec3) -> bool {
         return is_near && (0..=16).any(|step| primitive.distance(start.lerp(end, f64::from(step) / 16.0)).0 < 0.0);
     }
     let volume = |a: DVec3, b: DVec3, c: DVec3, d: DVec3| (b - a).cross(c - a).dot(d - a);
-    let (low, high) = (start.min(end).as_vec3() - 1e-3, start.max(end).as_vec3() + 1e-3);
-    pose.mesh.triangles.iter().any(|corners| {
-        let [a, b, c] = corners.map(|corner| pose.mesh.points[corner as usize]);
+    let (low, high) = (start.min(end) - 1e-3, start.max(end) + 1e-3);
+    pose.mesh.triangles().any(|[a, b, c]| {
         if a.min(b).min(c).cmpgt(high).any() || a.max(b).max(c).cmplt(low).any() {
             return false;
         }
-        let [a, b, c] = [a, b, c].map(|corner| corner.as_dvec3());
         let sides = [volume(start, end, a, b), volume(start, end, b, c), volume(start, end, c, a)];
         volume(a, b, c, start) * volume(a, b, c, end) < 0.0
             && (sides.iter().all(|side| *side >= 0.0) || sides.iter().all(|side| *side <= 0.0))
@@ -164,18 +162,27 @@ pub fn ball(center: DVec3, radius: f64) -> Pose {
 /// The surface that a profile of (radius, height) pairs sweeps about the upright through `center`.
 pub fn lathe(center: DVec3, profile: &[(f64, f64)]) -> Pose {
     const SIDES: u32 = 16;
-    let mut mesh = Mesh::default();
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
     for (ring, &(radius, height)) in (0..).zip(profile) {
         for side in 0..SIDES {
             let (sin, cos) = libm::sincos(TAU * f64::from(side) / f64::from(SIDES));
-            mesh.points.push((center + dvec3(radius * cos, radius * sin, height)).as_vec3());
+            points.push(center + dvec3(radius * cos, radius * sin, height));
             if ring > 0 {
                 let (here, next) = (ring * SIDES + side, ring * SIDES + (side + 1) % SIDES);
-                mesh.triangles.extend([[here - SIDES, next - SIDES, next], [here - SIDES, next, here]]);
+                triangles.extend([[here - SIDES, next - SIDES, next], [here - SIDES, next, here]]);
             }
         }
     }
-    Pose { mesh, ..Pose::default() }
+    Pose { mesh: Mesh::new(&points, triangles), ..Pose::default() }
+}
+
+/// A pose of one part, after a change to its list of triangles.
+pub fn with_changed_triangles(pose: Pose, change: impl FnOnce(&mut Vec<[u32; 3]>)) -> Pose {
+    let shape = pose.mesh.part(0).unwrap().shape();
+    let mut triangles = shape.triangles().to_vec();
+    change(&mut triangles);
+    Pose { mesh: Mesh::new(&Vec::from_iter(shape.points()), triangles), ..Pose::default() }
 }
 
 pub fn disc(center: DVec3, radius: f64) -> Pose {

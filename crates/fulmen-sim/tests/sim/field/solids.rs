@@ -36,17 +36,19 @@ fn it_goes_through_an_off_axis_hole() {
 
 #[test]
 fn it_goes_round_an_open_doubled_flipped_and_crossing_mesh() {
-    let mut mess = lathe(MIDDLE, &[(0.0, 0.0), (20.0, 10.0), (8.0, 12.0), (16.0, -12.0)]);
-    let flipped: Vec<_> = mess.mesh.triangles.iter().step_by(3).map(|&[a, b, c]| [c, b, a]).collect();
-    mess.mesh.triangles.extend(flipped);
+    let tidy = lathe(MIDDLE, &[(0.0, 0.0), (20.0, 10.0), (8.0, 12.0), (16.0, -12.0)]);
+    let mess = super::set::with_changed_triangles(tidy, |triangles| {
+        let flipped: Vec<_> = triangles.iter().step_by(3).map(|&[a, b, c]| [c, b, a]).collect();
+        triangles.extend(flipped);
+    });
     assert_always_arrives(&Trial::plain(128).avoiding(mess), 50);
 }
 
 #[test]
 fn it_goes_round_the_edge_of_a_huge_sheet() {
     let mut sheet = disc(dvec3(0.0, 0.0, 50.0), 1.0);
-    sheet.mesh.points = [[20.0, -1e5, 50.0], [20.0, 1e5, 50.0], [-1e5, 0.0, 50.0]].map(Into::into).to_vec();
-    sheet.mesh.triangles = vec![[0, 1, 2]];
+    let corners = [[20.0, -1e5, 50.0], [20.0, 1e5, 50.0], [-1e5, 0.0, 50.0]].map(Into::into);
+    sheet.mesh = fulmen_geo::Mesh::new(&corners, vec![[0, 1, 2]]);
     assert_always_arrives(&Trial::plain(128).avoiding(sheet), 50);
 }
 

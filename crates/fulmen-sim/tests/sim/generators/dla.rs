@@ -71,8 +71,8 @@ fn it_grows_past_a_solid_and_stops_in_a_full_room() {
     assert!(bolt.points.len() > 3000);
     assert!(segments(&bolt).all(|[from, to]| solid.first_hit(from, to).is_none()));
 
-    let points = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]].map(Into::into).to_vec();
+    let points = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]].map(Into::into);
     let triangles = vec![[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]];
-    let room = Pose { mesh: fulmen_geo::Mesh { points, triangles, ..Default::default() }, ..Pose::default() };
+    let room = Pose { mesh: fulmen_geo::Mesh::new(&points, triangles), ..Pose::default() };
     assert!(super::points(&strike_by(&strike, room, 1).unwrap()).all(|at| at.abs().max_element() < 1.0));
 }

@@ -50,8 +50,8 @@ fn a_walk_arrives_for_200_of_200_seeds_and_in_the_wildest_noise() {
 fn it_goes_round_a_ball_and_an_open_sheet() {
     let corners = [[-30.0, -30.0], [30.0, -30.0], [30.0, 30.0], [-30.0, 30.0]];
     for (generator, seed) in cases(4) {
-        let points = corners.map(|[x, y]| Vec3::new(x, y, 50.0)).to_vec();
-        let sheet = Mesh { points, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Mesh::default() };
+        let points = corners.map(|[x, y]| Vec3::new(x, y, 50.0).as_dvec3());
+        let sheet = Mesh::new(&points, vec![[0, 1, 2], [0, 2, 3]]);
         let thing = if seed % 2 == 0 { ball(DVec3::Z * 50.0, 20.0) } else { Pose { mesh: sheet, ..Pose::default() } };
         let domain = among(obstacle(thing), seed);
         let bolt = grow(&channel(generator), &domain).unwrap();
@@ -87,7 +87,7 @@ fn it_keeps_to_a_surface() {
     for (generator, seed) in cases(2) {
         let surface = SurfaceConstraint { collider: obstacle(ball(DVec3::ZERO, 49.0)).collider, stand_off: 1.0 };
         let domain = Domain {
-            colliders: Colliders { obstacles: Vec::new(), surface: Some(surface), ..Colliders::default() },
+            colliders: Colliders { surface: Some(surface), ..Colliders::default() },
             ..Domain::between(DVec3::Z * 50.0, DVec3::X * 50.0, Seed(seed))
         };
         let bolt = grow(&bare(generator), &domain).unwrap();

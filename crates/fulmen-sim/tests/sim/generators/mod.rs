@@ -40,7 +40,7 @@ fn obstacle(pose: Pose) -> Obstacle {
 }
 
 fn among(obstacle: Obstacle, seed: u64) -> Domain {
-    Domain { colliders: Colliders { obstacles: vec![obstacle], ..Colliders::default() }, ..downward(seed) }
+    Domain { colliders: Colliders { obstacles: vec![obstacle].into(), ..Colliders::default() }, ..downward(seed) }
 }
 
 fn grow(channel: &Channel, domain: &Domain) -> Result<Bolt> {

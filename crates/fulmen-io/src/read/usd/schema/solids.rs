@@ -9,7 +9,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use glam::{DVec2, DVec3};
 
 use crate::read::error::Loaded;
-use crate::read::geometry::Geometry;
+use crate::read::geometry::RawGeometry;
 use crate::read::usd::stage::PrimOpinions;
 
 /// The attributes that give the solids their sizes.
@@ -27,7 +27,7 @@ struct EndRadii {
 }
 
 /// The solid that a prim describes. Its type must be one of the simple solids.
-pub fn solid(prim: &PrimOpinions, time: f64) -> Loaded<Geometry> {
+pub fn solid(prim: &PrimOpinions, time: f64) -> Loaded<RawGeometry> {
     let length = |name, fallback| prim.number(name, time, fallback).map(f64::abs);
     // The second versions of the cylinder and the capsule, whose types end in `_1`, have a radius for each end.
     let radii = |fallback| -> Loaded<EndRadii> {
@@ -61,19 +61,19 @@ pub fn solid(prim: &PrimOpinions, time: f64) -> Loaded<Geometry> {
     Ok(geometry)
 }
 
-fn rectangle(half_x: f64, half_y: f64) -> Geometry {
+fn rectangle(half_x: f64, half_y: f64) -> RawGeometry {
     let corners = [[-half_x, -half_y], [half_x, -half_y], [half_x, half_y], [-half_x, half_y]];
     let points = corners.map(|[x, y]| DVec3::new(x, y, 0.0)).into();
-    Geometry { points, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Geometry::default() }
+    RawGeometry { points, triangles: vec![[0, 1, 2], [0, 2, 3]], ..RawGeometry::default() }
 }
 
-fn cube(half_size: f64) -> Geometry {
+fn cube(half_size: f64) -> RawGeometry {
     // The three bits of a corner's index say whether it is on the positive side of X, Y and Z.
     let coordinate = |index: u32, bit: u32| if index & bit == 0 { -half_size } else { half_size };
     let corner = |index| DVec3::new(coordinate(index, 1), coordinate(index, 2), coordinate(index, 4));
     let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
     let triangles = faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    Geometry { points: (0..8).map(corner).collect(), triangles, ..Geometry::default() }
+    RawGeometry { points: (0..8).map(corner).collect(), triangles, ..RawGeometry::default() }
 }
 
 /// The profile of a cylinder, or of a cone, which is a cylinder without its top rim.
@@ -104,7 +104,7 @@ fn capsule_profile(EndRadii { bottom, top }: EndRadii, half_height: f64) -> Vec<
 }
 
 /// Sweeps a profile about Z. The points are a ring for each inner point of the profile, and then the two poles.
-fn sweep(profile: &[DVec2]) -> Geometry {
+fn sweep(profile: &[DVec2]) -> RawGeometry {
     let mut points = Vec::new();
     for ring in &profile[1..profile.len() - 1] {
         for side in 0..SIDES {
@@ -129,5 +129,5 @@ fn sweep(profile: &[DVec2]) -> Geometry {
             triangles.push([lower + side, upper + next, upper + side]);
         }
     }
-    Geometry { points, triangles, ..Geometry::default() }
+    RawGeometry { points, triangles, ..RawGeometry::default() }
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::read::error::{Fault, Loaded};
 use crate::read::geometry::Geometry;
-use crate::read::hierarchy::ClipTime;
+use crate::read::hierarchy::{ClipTime, Placed};
 use crate::read::input::open;
 use crate::read::usd::stage::{ComposedStage, PrimOpinions, RelationshipTarget, locate_file};
 use crate::read::vdb;
@@ -111,6 +111,6 @@ fn read_grid(file: &Path, name: &str) -> Loaded<Arc<Geometry>> {
     if let Some(cause) = &grids.nodes[node].unreadable {
         return Err(Fault::from(cause.as_str()).within(name));
     }
-    let geometry = grids.evaluator.geometry(node, ClipTime { seconds: 0.0, clip: None }, &[])?;
+    let geometry = grids.evaluator.geometry(node, ClipTime { seconds: 0.0, clip: None }, &Placed::default())?;
     Ok(geometry.unwrap_or_default())
 }

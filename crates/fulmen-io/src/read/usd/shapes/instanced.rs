@@ -1,19 +1,20 @@
-//! Builds the geometry of a USD point instancer: a copy of a prototype for each instance, all in one shape.
+//! Builds the geometry of a USD point instancer: a copy of a prototype for each instance. The copies share their
+//! prototype's faces.
 //!
 //! A *prototype* is a prim with all prims under it, and may itself hold point instancers. Each copy is recorded with
 //! its instance's id, so that lightning can stay on one instance while others appear, vanish or change order.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::{Entry, HashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use fulmen_geo::{MeshPart, Shape};
 use glam::DAffine3;
 use rustc_hash::FxBuildHasher;
 
 use super::{StageShapes, kind_of_type};
 use crate::read::error::{Fault, Loaded, Parsed};
-use crate::read::geometry::{Geometry, ObjectKind, within_limit};
+use crate::read::geometry::{Geometry, GeometryBudget, ObjectKind};
 use crate::read::usd::schema::instancer::{self, PointInstance};
 use crate::read::usd::stage::RelationshipTarget;
 use crate::read::usd::visibility;
@@ -28,6 +29,31 @@ struct PrototypeShape {
     geometry: Arc<Geometry>,
     /// From the shape's space to that of an instance.
     transform: DAffine3,
+}
+
+impl PrototypeShape {
+    /// Adds a copy of the shape to an instancer's geometry. If the shape is another instancer, each of its copies is
+    /// added.
+    fn copy_to(&self, all: &mut Geometry, instance: &PointInstance) {
+        let copy_id = FxBuildHasher.hash_one((instance.id, self.id));
+        let transform = instance.transform * self.transform;
+        let mut add_part = |inner_id: u64, shape: &Arc<Shape>, transform: DAffine3| {
+            let mut part = MeshPart::new(FxBuildHasher.hash_one((copy_id, inner_id)), shape.clone(), transform);
+            part.is_instance = true;
+            all.instances.push(part);
+        };
+        if let Some(shape) = &self.geometry.shape {
+            add_part(0, shape, transform);
+        }
+        for inner in &self.geometry.instances {
+            add_part(inner.id, inner.shape(), transform * *inner.transform());
+        }
+        for (index, line) in self.geometry.lines.iter().enumerate() {
+            let inner_id = self.geometry.line_ids.get(index).copied().unwrap_or(index as u64);
+            all.lines.push(line.iter().map(|&point| transform.transform_point3(point)).collect());
+            all.line_ids.push(FxBuildHasher.hash_one((copy_id, inner_id)));
+        }
+    }
 }
 
 impl StageShapes {
@@ -70,7 +96,7 @@ impl StageShapes {
         Ok(Vec::from_iter(members))
     }
 
-    /// All of a point instancer's instances as one shape. If its prototypes have no faces or curves, the shape is a
+    /// All of a point instancer's instances. If its prototypes have no faces or curves, the geometry is a
     /// particle for each instance. `nesting` is the number of instancers through whose prototypes it was reached.
     pub(super) fn instanced_geometry(&self, prim: usize, time: f64, nesting: usize) -> Loaded<Geometry> {
         if nesting >= MAX_NESTING {
@@ -88,43 +114,38 @@ impl StageShapes {
         }
         let shapes_of_prototype = self.used_prototypes(prim, &instances, time, nesting)?;
         for instance in &instances {
-            for shape in &shapes_of_prototype[&instance.prototype] {
-                let id = FxBuildHasher.hash_one((instance.id, shape.id));
-                all.append_instance(id, &shape.geometry, instance.transform * shape.transform);
+            for shape in &shapes_of_prototype[instance.prototype] {
+                shape.copy_to(&mut all, instance);
             }
         }
         Ok(all)
     }
 
-    /// The shapes of each prototype that the instances use, by its index. Refuses instances that would together pass
-    /// the limits on points and triangles, before any is copied.
+    /// The shapes of each prototype, by its index. Only those that the instances use are read. Refuses instances that
+    /// would together pass the limits, before any is copied.
     fn used_prototypes(
         &self,
         instancer: usize,
         instances: &[PointInstance],
         time: f64,
         nesting: usize,
-    ) -> Loaded<HashMap<usize, Vec<PrototypeShape>>> {
+    ) -> Loaded<Vec<Vec<PrototypeShape>>> {
         let prototypes = self.prototypes(instancer)?;
-        let mut shapes_of_prototype = HashMap::new();
-        let mut point_count = 0;
-        let mut triangle_count = 0;
+        let mut use_counts = vec![0; prototypes.len()];
         for &PointInstance { prototype, .. } in instances {
-            let shapes = match shapes_of_prototype.entry(prototype) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(unread) => match prototypes.get(prototype) {
-                    Some(&Some(root)) => unread.insert(self.prototype_shapes(root, time, nesting)?),
-                    Some(None) => unread.insert(Vec::new()),
-                    None => return Err(format!("there is no prototype {prototype}").into()),
-                },
+            *use_counts.get_mut(prototype).ok_or_else(|| format!("there is no prototype {prototype}"))? += 1;
+        }
+        let mut budget = GeometryBudget::default();
+        let mut shapes_of_prototype = Vec::new();
+        for (root, use_count) in prototypes.into_iter().zip(use_counts) {
+            let shapes = match root {
+                Some(root) if use_count > 0 => self.prototype_shapes(root, time, nesting)?,
+                _ => Vec::new(),
             };
-            for shape in shapes {
-                // An empty shape still takes time to copy, so it counts as one point.
-                point_count += shape.geometry.point_count().max(1);
-                triangle_count += shape.geometry.triangles.len();
+            for shape in &shapes {
+                budget.add(&shape.geometry, use_count)?;
             }
-            within_limit(point_count, "points")?;
-            within_limit(triangle_count, "triangles")?;
+            shapes_of_prototype.push(shapes);
         }
         Ok(shapes_of_prototype)
     }
@@ -132,7 +153,7 @@ impl StageShapes {
     /// The faces and curves that the prototype with this root prim shows. Volumes in it are left out.
     fn prototype_shapes(&self, root: usize, time: f64, nesting: usize) -> Loaded<Vec<PrototypeShape>> {
         let mut shapes = Vec::new();
-        let mut point_count = 0;
+        let mut budget = GeometryBudget::default();
         let mut pending = vec![root];
         while let Some(prim) = pending.pop() {
             let path = &self.stage.prims[prim].path;
@@ -149,9 +170,11 @@ impl StageShapes {
             if has_shape && visibility::is_rendered(&self.stage, prim).map_err(blame)? {
                 let transform = self.transform_in_prototype(self.space(prim), root, time).map_err(blame)?;
                 let geometry = self.geometry(prim, time, nesting + 1).map_err(blame)?;
-                point_count += geometry.point_count();
-                within_limit(point_count, "points")?;
-                shapes.push(PrototypeShape { id: FxBuildHasher.hash_one(path), geometry, transform });
+                budget.add(&geometry, 1)?;
+                // An empty shape would take time for each instance, and the budget does not count it.
+                if geometry.shapes().next().is_some() || !geometry.lines.is_empty() {
+                    shapes.push(PrototypeShape { id: FxBuildHasher.hash_one(path), geometry, transform });
+                }
             }
         }
         Ok(shapes)

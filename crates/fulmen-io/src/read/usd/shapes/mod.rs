@@ -20,7 +20,7 @@ use super::schema::xform::{self, LocalTransform};
 use super::schema::{curves, instancer, mesh, particles, primvars, solids};
 use super::stage::{ComposedStage, PrimOpinions};
 use crate::read::error::{Fault, Loaded, Parsed};
-use crate::read::geometry::{Geometry, ObjectKind};
+use crate::read::geometry::{Geometry, ObjectKind, RawGeometry};
 use crate::read::hierarchy::{NO_PATCHES, cover};
 
 pub struct StageShapes {
@@ -232,9 +232,10 @@ impl StageShapes {
             deform(&mut points)?;
             return Ok(Arc::new(curves::curves(opinions, &points, time)?));
         }
-        let mut geometry = self.undeformed_geometry(prim, time)?;
-        deform(&mut Arc::make_mut(&mut geometry).points)?;
-        Ok(geometry)
+        let undeformed = self.undeformed_geometry(prim, time)?;
+        let mut points = undeformed.movable_points();
+        deform(&mut points)?;
+        Ok(Arc::new(undeformed.deformed(points, None)?))
     }
 
     fn camera(&self, prim: usize, time: f64) -> Loaded<Geometry> {
@@ -254,8 +255,8 @@ impl StageShapes {
         if opinions.type_name == "Mesh" && span_of(opinions, mesh::TOPOLOGY).is_none() {
             let first = self.first_geometry(prim, start)?;
             let points = mesh::points(opinions, time)?;
-            if points.len() == first.points.len() {
-                return Ok(Arc::new(Geometry { points, ..Geometry::clone(&first) }));
+            if points.len() == first.movable_point_count() {
+                return Ok(Arc::new(first.deformed(points, None)?));
             }
         }
         Ok(Arc::new(self.read_geometry(prim, time)?))
@@ -276,7 +277,7 @@ impl StageShapes {
     fn read_geometry(&self, prim: usize, time: f64) -> Loaded<Geometry> {
         let prim = &self.stage.prims[prim].opinions;
         if SOLIDS.contains(&prim.type_name.as_str()) {
-            return solids::solid(prim, time);
+            return Ok(solids::solid(prim, time)?.finish()?);
         }
         match kind_of_type(&prim.type_name) {
             ObjectKind::Curves => curves::curves(prim, &mesh::points(prim, time)?, time),
@@ -284,7 +285,7 @@ impl StageShapes {
                 let points = mesh::points(prim, time)?;
                 let primvars = primvars::primvars(prim, points.len(), time, &self.stage.file);
                 let triangles = mesh::triangles(prim, &points, time)?;
-                Ok(Geometry { points, triangles, primvars, ..Geometry::default() })
+                Ok(RawGeometry { points, triangles, primvars, lines: Vec::new() }.finish()?)
             }
             _ => particles::cloud(prim, time),
         }

@@ -1,0 +1,183 @@
+//! This module is a bounding volume hierarchy over the triangles of one shape, in that shape's own space.
+//!
+//! The tree's *layout* says which triangles are in which leaf. To *refit* a tree is to keep its layout and compute its
+//! boxes again, which is how a deforming mesh avoids building a new tree on each frame. A leaf is searched from a copy
+//! of its triangles that suits vector instructions. Lightning touches little of a large shape, so each copy is made only
+//! when a search first reaches it.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x8};
+use glam::{Vec3, Vec3A};
+use rustc_hash::FxHashMap;
+
+use super::lanes::{StoredBoxes, StoredPoints, StoredTriangles};
+use super::nodes::{LeafItems, NodeBoxes};
+use super::pieces::{MeshPieces, bounds};
+use super::queries::CostBounds;
+use super::topology::{BvhLeaf, BvhTopology};
+use crate::shape::ShapeFaces;
+use crate::{INSTRUCTIONS, Shape};
+
+/// A refitted tree is built anew once its swelling is more than this many times what it was when the tree was built.
+const MAX_SWELLING_GROWTH: f32 = 2.0;
+/// The triangles of this many neighbouring leaves are copied at a time.
+const LEAVES_PER_BLOCK: usize = 16;
+
+/// A tree that has been fitted to one shape.
+pub(crate) struct TriangleTree {
+    layout: Arc<TreeLayout>,
+    nodes: NodeBoxes,
+    /// For each block of leaves that a search has reached, the corners of each leaf's triangles.
+    leaf_blocks: Vec<OnceLock<Box<[StoredTriangles]>>>,
+}
+
+/// What stays the same when a tree is refitted.
+struct TreeLayout {
+    /// The items of this topology are the `pieces`.
+    topology: BvhTopology,
+    pieces: MeshPieces,
+}
+
+/// The latest trees that were built for an animated object. Its frames share this, so that a deforming shape can refit
+/// the tree of another frame and need not build its own.
+#[derive(Clone, Default)]
+pub struct SharedTree {
+    /// The slot of each part that has needed a tree, by the part's index.
+    slots: Arc<Mutex<FxHashMap<u32, Arc<TreeSlot>>>>,
+}
+
+/// Holds the latest tree that was built for one part of an animated object.
+#[derive(Default)]
+pub(crate) struct TreeSlot {
+    latest: Mutex<Option<BuiltTree>>,
+}
+
+/// What is kept of a tree so that it can be refitted.
+struct BuiltTree {
+    layout: Arc<TreeLayout>,
+    /// The triangles that the layout was built for. It fits only a shape with the same triangles.
+    faces: Arc<ShapeFaces>,
+    /// The tree's swelling for the shape that it was built for.
+    swelling: f32,
+}
+
+impl SharedTree {
+    /// Returns the slot of the part with this index.
+    pub(crate) fn slot(&self, part: u32) -> Arc<TreeSlot> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(part).or_default().clone()
+    }
+}
+
+impl TriangleTree {
+    /// Refits the tree in the slot to a shape, if that gives a good tree. Otherwise builds a new one, and puts that in
+    /// the slot.
+    pub fn new(shape: &Shape, slot: Option<&TreeSlot>) -> Self {
+        let Some(slot) = slot else { return Self::build(shape) };
+        let lock = || slot.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock();
+        let Some(built) = &*latest else {
+            // The first tree is built under the lock, so that the other frames wait to refit it. Building takes several
+            // times as long as that, and uses no other thread.
+            let tree = Self::build(shape);
+            *latest = Some(tree.kept_for(shape));
+            return tree;
+        };
+        let layout = built.layout.clone();
+        let faces = built.faces.clone();
+        let max_swelling = MAX_SWELLING_GROWTH * built.swelling;
+        drop(latest);
+        if faces.is_same(shape.faces()) {
+            let refitted = Self::fit(layout, shape);
+            if refitted.nodes.swelling <= max_swelling {
+                return refitted;
+            }
+        }
+        let tree = Self::build(shape);
+        *lock() = Some(tree.kept_for(shape));
+        tree
+    }
+
+    fn kept_for(&self, shape: &Shape) -> BuiltTree {
+        BuiltTree { layout: self.layout.clone(), faces: shape.faces().clone(), swelling: self.nodes.swelling }
+    }
+
+    fn build(shape: &Shape) -> Self {
+        let pieces = MeshPieces::new(shape);
+        let middle = |piece: u32| {
+            let [low, high] = pieces.bounds(piece, shape);
+            low.midpoint(high)
+        };
+        let topology = BvhTopology::new(pieces.count(), middle);
+        Self::fit(Arc::new(TreeLayout { topology, pieces }), shape)
+    }
+
+    fn fit(layout: Arc<TreeLayout>, shape: &Shape) -> Self {
+        let TreeLayout { topology, pieces } = &*layout;
+        let nodes = NodeBoxes::new(topology, |leaf| bounds_of_leaf(&topology.leaves[leaf], pieces, shape));
+        let block_count = topology.leaves.len().div_ceil(LEAVES_PER_BLOCK);
+        Self { layout, nodes, leaf_blocks: (0..block_count).map(|_| OnceLock::new()).collect() }
+    }
+
+    /// Calls `visit` with each triangle that may cost at most `limit`. That returns the limit for the rest of the
+    /// search. `shape` must be the one that the tree was fitted to.
+    #[inline]
+    pub fn search(&self, shape: &Shape, bounds: &impl CostBounds, limit: f32, mut visit: impl FnMut(u32) -> f32) {
+        let TreeLayout { topology, pieces } = &*self.layout;
+        let leaves = ShapeLeaves { tree: self, shape };
+        self.nodes.search(topology, &leaves, bounds, limit, |piece| visit(pieces.face(piece)));
+    }
+
+    /// Returns whether a face inside a box could cost as little as `limit`. This needs no tree.
+    pub fn may_hold(corners: [Vec3; 2], bounds: &impl CostBounds, limit: f32) -> bool {
+        let boxes = StoredBoxes::splat(corners);
+        dispatch!(*INSTRUCTIONS, simd => bounds.box_bounds(simd, &boxes)[0] <= limit)
+    }
+}
+
+/// The leaves of a tree, with the shape that their triangles are copied from.
+struct ShapeLeaves<'a> {
+    tree: &'a TriangleTree,
+    shape: &'a Shape,
+}
+
+impl ShapeLeaves<'_> {
+    /// Copies the corners of the triangles in one block of leaves, one triangle to a lane.
+    #[cold]
+    fn gather_block(&self, block: usize) -> Box<[StoredTriangles]> {
+        let TreeLayout { topology, pieces } = &*self.tree.layout;
+        let gather_leaf = |leaf: &BvhLeaf| {
+            let mut corners = [StoredPoints::splat(Vec3::ZERO); 3];
+            for (lane, &piece) in leaf.items.iter().enumerate() {
+                for (points, point) in corners.iter_mut().zip(self.shape.triangles()[pieces.face(piece) as usize]) {
+                    points.set(lane, self.shape.stored_points()[point as usize]);
+                }
+            }
+            corners
+        };
+        topology.leaves[block * LEAVES_PER_BLOCK..].iter().take(LEAVES_PER_BLOCK).map(gather_leaf).collect()
+    }
+}
+
+impl LeafItems for ShapeLeaves<'_> {
+    #[inline(always)]
+    fn lower_bounds<S: Simd>(&self, simd: S, leaf: usize, bounds: &impl CostBounds) -> f32x8<S> {
+        let block = leaf / LEAVES_PER_BLOCK;
+        let gathered = self.tree.leaf_blocks[block].get_or_init(|| self.gather_block(block));
+        bounds.triangle_bounds(simd, &gathered[leaf % LEAVES_PER_BLOCK])
+    }
+}
+
+/// Returns the least and greatest corners of the box round a leaf's pieces.
+#[inline]
+fn bounds_of_leaf(leaf: &BvhLeaf, pieces: &MeshPieces, shape: &Shape) -> [Vec3; 2] {
+    let used_pieces = &leaf.items[..leaf.count.into()];
+    if pieces.has_slices() {
+        return bounds(used_pieces.iter().flat_map(|&piece| pieces.bounds(piece, shape))).map(Vec3::from);
+    }
+    let triangles = shape.triangles();
+    let points = shape.stored_points();
+    let corners = used_pieces.iter().flat_map(|&face| triangles[face as usize]);
+    bounds(corners.map(|corner| Vec3A::from(points[corner as usize]))).map(Vec3::from)
+}
