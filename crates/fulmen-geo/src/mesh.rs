@@ -106,6 +106,16 @@ impl Mesh {
         self.parts().map(MeshPart::triangle_count).sum()
     }
 
+    /// Returns about how many bytes the mesh takes that it does not share with any other.
+    pub fn own_bytes(&self) -> usize {
+        let own_groups = self.groups.iter().filter(|group| Arc::strong_count(group) == 1);
+        let bytes_of_part = |part: &MeshPart| {
+            let has_own_shape = Arc::strong_count(part.shape()) == 1;
+            size_of::<MeshPart>() + if has_own_shape { part.shape().own_bytes() } else { 0 }
+        };
+        own_groups.flat_map(|group| &group.parts).map(bytes_of_part).sum()
+    }
+
     /// Returns the world positions of each triangle's corners, anticlockwise when seen from outside.
     pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
         self.parts().flat_map(|part| {

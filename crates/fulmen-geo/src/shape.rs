@@ -5,6 +5,7 @@
 //! deforms is a new shape on each frame, and those shapes share their triangles.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
@@ -14,6 +15,9 @@ use crate::area::ShapeArea;
 use crate::bvh::TriangleTree;
 use crate::triangle::Triangle;
 use crate::{Primvar, origin_near};
+
+/// About how many bytes a search tree takes for each triangle, when little of it has been searched.
+const TREE_BYTES_PER_TRIANGLE: usize = 8;
 
 /// Triangles that wind anticlockwise when seen from outside. The surface may be open, doubled or self-intersecting.
 pub struct Shape {
@@ -37,6 +41,8 @@ pub(crate) struct ShapeFaces {
     is_point_used: Box<[bool]>,
     /// A digest of `triangles`, once they have been compared with others.
     digest: OnceLock<u64>,
+    /// How many search trees have been built over these triangles. Refitted trees do not count.
+    pub trees_built: AtomicUsize,
 }
 
 impl Shape {
@@ -49,8 +55,12 @@ impl Shape {
         if !is_point_used.contains(&false) {
             is_point_used.clear();
         }
-        let faces =
-            ShapeFaces { triangles: triangles.into(), is_point_used: is_point_used.into(), digest: OnceLock::new() };
+        let faces = ShapeFaces {
+            triangles: triangles.into(),
+            is_point_used: is_point_used.into(),
+            digest: OnceLock::new(),
+            trees_built: AtomicUsize::new(0),
+        };
         Self::with_faces(points, Arc::new(faces))
     }
 
@@ -114,6 +124,19 @@ impl Shape {
     /// Returns whether a query has come near enough to the shape to need its search tree.
     pub fn is_indexed(&self) -> bool {
         self.tree.get().is_some()
+    }
+
+    /// Returns how many search trees have been built for this shape and its deformed versions. A tree that was only
+    /// refitted does not count.
+    pub fn trees_built(&self) -> usize {
+        self.faces.trees_built.load(Ordering::Relaxed)
+    }
+
+    /// Returns about how many bytes the shape takes with its search tree, apart from any triangles that it shares.
+    pub(crate) fn own_bytes(&self) -> usize {
+        let shares_triangles = Arc::strong_count(&self.faces) > 1;
+        let stored_bytes = if shares_triangles { 0 } else { size_of_val(self.triangles()) };
+        size_of_val(&*self.points) + stored_bytes + TREE_BYTES_PER_TRIANGLE * self.triangles().len()
     }
 
     /// Returns the unit normal of each point: the mean of its triangles' normals, weighted by their areas.

@@ -5,6 +5,7 @@
 //! of its triangles that suits vector instructions. Lightning touches little of a large shape, so each copy is made only
 //! when a search first reaches it.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fearless_simd::prelude::*;
@@ -104,6 +105,7 @@ impl TriangleTree {
     }
 
     fn build(shape: &Shape) -> Self {
+        shape.faces().trees_built.fetch_add(1, Ordering::Relaxed);
         let pieces = MeshPieces::new(shape);
         let middle = |piece: u32| {
             let [low, high] = pieces.bounds(piece, shape);

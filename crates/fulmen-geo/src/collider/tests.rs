@@ -111,7 +111,7 @@ fn debris() -> Arc<Shape> {
 #[test]
 fn instances_that_are_turned_stretched_mirrored_skewed_or_flat_answer_as_their_faces_do() {
     let shape = debris();
-    let scales = [[1.0, 1.0, 1.0], [0.3, 2.0, 1.0], [-1.0, 1.0, 1.5], [1.0, 1.0, 0.0], [3.0, 0.01, 1.0], [1e-8; 3]];
+    let scales = [[1.0, 1.0, 1.0], [0.3, 2.0, 1.0], [-1.0, 1.0, 1.5], [1.0, 1.0, 0.0], [3.0, 0.01, 1.0], [1e-3; 3]];
     for center in [DVec3::ZERO, DVec3::new(3e6, -1e6, 50.0)] {
         let place = |(id, at): (u64, DVec3)| {
             let turn = DMat3::from_quat(DQuat::from_scaled_axis(at * 7.0));

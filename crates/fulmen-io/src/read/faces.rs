@@ -17,12 +17,27 @@ const MAX_CONCAVE_CORNERS: usize = 10_000;
 
 /// Appends the triangles of a face, which may be concave. Its `corners` must be in range. A face with fewer than three
 /// corners adds nothing.
+#[inline]
 pub(super) fn triangulate(corners: &[u32], points: &[DVec3], triangles: &mut Vec<[u32; 3]>) -> Parsed<()> {
     within_limit(triangles.len() + corners.len().saturating_sub(2), "triangles")?;
-    if corners.len() <= 3 {
-        triangles.extend(fan(corners, 0));
-        return Ok(());
+    match *corners {
+        [] | [_] | [_, _] => {}
+        [a, b, c] => triangles.push([a, b, c]),
+        [a, b, c, d] if is_convex_enough([a, b, c, d], points) => triangles.extend([[a, b, c], [a, c, d]]),
+        _ => return triangulate_polygon(corners, points, triangles),
     }
+    Ok(())
+}
+
+/// Returns whether the two triangles that share a quad's first corner face the same way. That is so for nearly all the
+/// faces of real models, and is quicker to see than the general case.
+#[inline]
+fn is_convex_enough([a, b, c, d]: [u32; 4], points: &[DVec3]) -> bool {
+    area_vector([a, b, c], points).dot(area_vector([a, c, d], points)) > 0.0
+}
+
+/// Appends the triangles of a face with four corners or more.
+fn triangulate_polygon(corners: &[u32], points: &[DVec3], triangles: &mut Vec<[u32; 3]>) -> Parsed<()> {
     let normal = fan(corners, 0).map(|triangle| area_vector(triangle, points)).sum::<DVec3>().normalize_or_zero();
     // For a quad, the fan from one of its first two corners is always right.
     for apex in [0, 1] {

@@ -284,10 +284,12 @@ fn out_of_reach_message(point: DVec3) -> String {
 }
 
 /// Refuses a count that is over [`MAX_ELEMENTS`]. `things` is a plural noun for what was counted, such as "points".
+#[inline]
 pub(super) fn within_limit(count: usize, things: &str) -> Parsed<()> {
     within(count, MAX_ELEMENTS, things)
 }
 
+#[inline]
 fn within(count: usize, limit: usize, things: &str) -> Parsed<()> {
     if count > limit {
         return Err(format!("there are more than {limit} {things}, which is the limit"));
@@ -296,6 +298,7 @@ fn within(count: usize, limit: usize, things: &str) -> Parsed<()> {
 }
 
 /// Returns an index as a `u32`, or an error if it does not refer to one of `point_count` points.
+#[inline]
 pub(super) fn in_range(index: i64, point_count: usize) -> Parsed<u32> {
     match u32::try_from(index) {
         Ok(index) if (index as usize) < point_count => Ok(index),

@@ -10,9 +10,6 @@ use glam::DVec3;
 use crate::frames_read::ObjectSerial;
 use crate::store::{Store, frame_key};
 
-/// About how many bytes a triangle takes in a pose, with its points and its share of the search tree.
-const BYTES_FOR_A_TRIANGLE: usize = 48;
-
 /// An object of the scene, with what has been worked out about it.
 pub struct WorldObject {
     pub object: Box<dyn SceneObject>,
@@ -63,5 +60,5 @@ fn own_bytes(collider: &Collider) -> usize {
     let pose = collider.pose();
     let mark_points = pose.locators.len() + pose.lines.iter().map(Vec::len).sum::<usize>();
     let fog_bytes = pose.fog.as_ref().map_or(0, Fog::bytes);
-    size_of::<Pose>() + BYTES_FOR_A_TRIANGLE * pose.mesh.triangles.len() + size_of::<DVec3>() * mark_points + fog_bytes
+    size_of::<Pose>() + pose.mesh.own_bytes() + size_of::<DVec3>() * mark_points + fog_bytes
 }

@@ -1,4 +1,4 @@
-//! On many threads, a run of frames makes each bolt and each pose once, and keeps few poses in memory.
+//! On many threads, a run of frames makes each bolt, each pose and each search tree once, and keeps few poses in memory.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -72,10 +72,16 @@ struct PoseLog {
     times: Vec<u64>,
     poses: Vec<Weak<Pose>>,
     most_in_memory: usize,
+    /// The search trees that were built for the body that moves, and for the instanced shape that stands still.
+    trees_built: [usize; 2],
 }
 
-/// A ball that moves along X, and logs its poses.
-struct LoggedBody(Arc<Mutex<PoseLog>>);
+/// A ball that moves along X by deforming, beside some instances that stand still. It logs its poses.
+struct LoggedBody {
+    log: Arc<Mutex<PoseLog>>,
+    ball: Arc<Shape>,
+    instances: Mesh,
+}
 
 impl SceneObject for LoggedBody {
     fn is_animated(&self) -> bool {
@@ -83,8 +89,10 @@ impl SceneObject for LoggedBody {
     }
 
     fn pose(&self, seconds: f64) -> std::result::Result<Arc<Pose>, PoseError> {
-        let pose = Arc::new(blob(|point| 0.8 * point + DVec3::new(1.6 * seconds - 2.0, 0.0, 2.0)));
-        let log = &mut *self.0.lock().unwrap();
+        let points = Vec::from_iter(self.ball.points().map(|point| point + DVec3::new(1.6 * seconds - 2.0, 0.0, 2.0)));
+        let ball = MeshPart::new(0, self.ball.deformed(&points).into(), glam::DAffine3::IDENTITY);
+        let pose = Arc::new(Pose { mesh: self.instances.joined(&vec![ball].into()), ..Pose::default() });
+        let log = &mut *self.log.lock().unwrap();
         log.times.push(seconds.to_bits());
         log.poses.retain(|pose| pose.strong_count() > 0);
         log.poses.push(Arc::downgrade(&pose));
@@ -96,7 +104,11 @@ impl SceneObject for LoggedBody {
 /// Makes the frames and the events of a scene on so many threads, and gives the log of the poses of its `body`.
 fn run(scene: &str, thread_count: usize, observe_growth: fn(Seed, f64)) -> PoseLog {
     let log = Arc::new(Mutex::new(PoseLog::default()));
-    let shot = try_shot(scene, vec![("body", Box::new(LoggedBody(log.clone())))]).unwrap();
+    let [ball, pebble] = [0.8, 0.1].map(|radius| Arc::new(blob_shape(|point| radius * point)));
+    let place = |id: u64| glam::DAffine3::from_translation(DVec3::new(id as f64 - 3.0, 0.0, 1.0));
+    let instances = (1..6).map(|id| MeshPart::new(id, pebble.clone(), place(id))).collect();
+    let body = LoggedBody { log: log.clone(), ball: ball.clone(), instances };
+    let shot = try_shot(scene, vec![("body", Box::new(body))]).unwrap();
     shot.world().growth_observer.set(observe_growth).unwrap();
     let moments = shot.scene().frames.as_ref().unwrap().as_slice().iter().copied().map(Moment::Frame).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(thread_count).build().unwrap();
@@ -108,7 +120,8 @@ fn run(scene: &str, thread_count: usize, observe_growth: fn(Seed, f64)) -> PoseL
         })
     });
     outcome.unwrap();
-    std::mem::take(&mut log.lock().unwrap())
+    let trees_built = [ball.trees_built(), pebble.trees_built()];
+    PoseLog { trees_built, ..std::mem::take(&mut log.lock().unwrap()) }
 }
 
 fn repeated<T: Copy + Eq + Hash>(items: &[T]) -> Vec<T> {
@@ -120,7 +133,7 @@ fn repeated<T: Copy + Eq + Hash>(items: &[T]) -> Vec<T> {
 }
 
 #[test]
-fn each_bolt_is_grown_once_and_each_pose_is_made_once() {
+fn each_bolt_is_grown_once_and_each_pose_and_search_tree_is_made_once() {
     let mut bolt_counts = Vec::new();
     for thread_count in [1, 3, 64] {
         let log = run(SCENE, thread_count, |seed, frame| GROWN.lock().unwrap().push((seed.0, frame.to_bits())));
@@ -128,6 +141,7 @@ fn each_bolt_is_grown_once_and_each_pose_is_made_once() {
         assert_eq!(repeated(&grown), [], "bolts on {thread_count} threads");
         let repeated_frames = Vec::from_iter(repeated(&log.times).iter().map(|&bits| 24.0 * f64::from_bits(bits)));
         assert_eq!(repeated_frames, [0.0; 0], "poses on {thread_count} threads");
+        assert_eq!(log.trees_built, [1, 1], "trees on {thread_count} threads");
         assert!(grown.len() > 60 && log.times.len() >= 3 * 60, "{} bolts, {} poses", grown.len(), log.times.len());
         bolt_counts.push(grown.len());
     }
