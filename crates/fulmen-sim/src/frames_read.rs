@@ -51,6 +51,11 @@ pub struct FramesRead {
 }
 
 impl FramesRead {
+    /// What the work that is running on this thread has read so far.
+    pub fn so_far() -> Self {
+        OPEN_RECORD.with_borrow(|record| record.clone().unwrap_or_default())
+    }
+
     /// Adds the frames of another record.
     pub fn add(&mut self, other: &Self) {
         for &run in &other.runs {

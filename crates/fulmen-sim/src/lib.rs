@@ -64,6 +64,7 @@ pub use random::{Random, Seed};
 pub use route::route;
 pub use simulation::{MomentPlanner, Simulation, Summary};
 pub use spec::{BoltSpec, DischargeSpec};
+pub use store::Store;
 pub use tasks::{Relay, TaskId, Tasks, thread_count, try_map};
 pub use volume::Fluence;
-pub use world::{GROUND, World};
+pub use world::{GROUND, World, pose_bytes};

@@ -69,9 +69,10 @@ impl<T, E> Default for Store<T, E> {
 }
 
 impl<T: Send + Sync + 'static, E: Clone + Send + Sync + 'static> Store<T, E> {
-    /// A store that keeps so many of its latest values even if no frame holds them.
-    pub fn with_spares(spare_count: usize) -> Self {
-        Self { spare_count, ..Self::default() }
+    /// Makes the store keep so many of its latest values even if no frame holds them.
+    #[must_use]
+    pub fn with_spares(self, spare_count: usize) -> Self {
+        Self { spare_count, ..self }
     }
 
     /// A store of values that may be large. `measure` gives about how many bytes one takes.
@@ -103,7 +104,7 @@ impl<T: Send + Sync + 'static, E: Clone + Send + Sync + 'static> Store<T, E> {
     }
 
     /// The place of the value for a key. The value stays in memory while its place does.
-    pub fn slot(&self, key: i64) -> Arc<StoreSlot<T, E>> {
+    pub(crate) fn slot(&self, key: i64) -> Arc<StoreSlot<T, E>> {
         let mut slots = self.slots();
         if let Some(slot) = slots.by_key.get(&key).and_then(Weak::upgrade) {
             return slot;
@@ -153,7 +154,7 @@ mod tests {
 
     #[test]
     fn each_value_is_made_once_and_is_dropped_with_the_last_hold_on_it() {
-        let store = Store::<i64>::with_spares(0);
+        let store = Store::<i64>::default().with_spares(0);
         let mut made = Vec::new();
         let mut previous_hold = Hold::default();
         for frame in 0..1000 {

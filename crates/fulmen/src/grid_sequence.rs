@@ -16,7 +16,7 @@ use crate::Result;
 /// What is known of a sequence's grid from the first file that has it.
 pub(crate) struct GridSequence {
     /// The [`Model::grid_rank`] of the files that have the grid.
-    rank: Option<usize>,
+    pub(crate) rank: Option<usize>,
     /// The empty pose (an object's contents at one time) that stands for each file without the grid.
     empty_pose: Arc<Pose>,
 }

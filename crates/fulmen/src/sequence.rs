@@ -4,19 +4,19 @@
 //! A *mark* is a locator (a single position), a particle or a curve of a pose. Marks have ids, by which they are
 //! matched between poses.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use fulmen_geo::{Camera, Lens, Mark, MarkElement, Mesh, MeshPart, Pose, PoseError, SceneObject, Shape};
+use fulmen_sim::{Store, pose_bytes};
 use glam::{DAffine3, DQuat, DVec3};
 
 use crate::FrameRange;
-use crate::lock::lock;
 
 /// A time is rounded to one of this many steps in a frame. It is a power of two, so that whole frames stay exact.
 const STEPS_PER_FRAME: f64 = (1 << 20) as f64;
-/// The number of poses that are kept in memory. That is enough for a frame and its neighbours, on a few threads.
-const MAX_RECENT_POSES: usize = 6;
+/// The number of poses that stay in memory when no frame holds them. That is enough for a frame and its neighbours.
+const SPARE_POSES: usize = 4;
 
 type PoseOutcome = Result<Arc<Pose>, PoseError>;
 
@@ -40,86 +40,103 @@ pub(crate) fn frame_at(seconds: f64, fps: f64) -> f64 {
 /// assert_eq!(mark.pose(3.0 / 24.0).unwrap().locators[0].x, 3.0);
 /// ```
 pub struct Sequence {
-    frames: FrameRange,
+    timing: SequenceTiming,
     fps: f64,
-    /// Each pose is shown this many frames later than its own frame.
-    pub(crate) delay: f64,
-    /// Whether the animation repeats before its first frame and after its last.
-    pub(crate) loops: bool,
+    /// Whether each pose is read from a file of its own.
+    has_files: bool,
     load: Box<dyn Fn(i32) -> PoseOutcome + Send + Sync>,
-    /// The poses that were loaded most recently, starting with the latest.
-    recent_poses: Mutex<VecDeque<RecentPose>>,
+    /// The poses that have been loaded, by their own frames.
+    poses: Store<Pose, PoseError>,
 }
 
-struct RecentPose {
-    frame: i32,
-    pose: Arc<Pose>,
+/// Says which of a sequence's own frames are shown on a frame of the scene.
+#[derive(Clone)]
+pub(crate) struct SequenceTiming {
+    /// The frames that have poses.
+    pub frames: FrameRange,
+    /// Each pose is shown this many frames later than its own frame.
+    pub delay: f64,
+    /// Whether the animation repeats before its first frame and after its last.
+    pub loops: bool,
+}
+
+impl SequenceTiming {
+    fn is_animated(&self) -> bool {
+        self.frames.first() < self.frames.last()
+    }
+
+    /// Converts a frame of the scene to one between the sequence's first and last. Both may have a fraction.
+    pub fn own_frame(&self, scene_frame: f64) -> f64 {
+        let frame = scene_frame - self.delay;
+        let first_frame = f64::from(self.frames.first());
+        let last_frame = f64::from(self.frames.last());
+        if self.loops && self.is_animated() {
+            first_frame + (frame - first_frame).rem_euclid(last_frame - first_frame)
+        } else {
+            frame.clamp(first_frame, last_frame)
+        }
+    }
+
+    /// Returns the last frame with a pose that is not after `own_frame`. If it is before, the next such frame is
+    /// returned too.
+    pub fn frames_round(&self, own_frame: f64) -> (i32, Option<i32>) {
+        let frames = self.frames.as_slice();
+        let later_index = frames.partition_point(|&known| f64::from(known) <= own_frame).max(1);
+        let earlier_frame = frames[later_index - 1];
+        let later_frame = if own_frame > f64::from(earlier_frame) { frames.get(later_index).copied() } else { None };
+        (earlier_frame, later_frame)
+    }
 }
 
 impl Sequence {
     /// Makes an object from the function `load`, which gives the pose on any one of the `frames`. The function is
     /// called whenever a pose is needed, and may be called more than once for a frame.
     pub fn new(frames: FrameRange, fps: f64, load: impl Fn(i32) -> PoseOutcome + Send + Sync + 'static) -> Self {
-        Self { frames, fps, delay: 0.0, loops: false, load: Box::new(load), recent_poses: Mutex::default() }
+        let timing = SequenceTiming { frames, delay: 0.0, loops: false };
+        Self { has_files: false, ..Self::of_files(timing, fps, load) }
     }
 
-    /// Returns the pose on one of the sequence's own frames, and loads it unless it was loaded lately.
+    /// Makes an object whose poses `load` reads from a file for each frame.
+    pub(crate) fn of_files(
+        timing: SequenceTiming,
+        fps: f64,
+        load: impl Fn(i32) -> PoseOutcome + Send + Sync + 'static,
+    ) -> Self {
+        let poses = Store::measured_by(pose_bytes).with_spares(SPARE_POSES);
+        Self { timing, fps, has_files: true, load: Box::new(load), poses }
+    }
+
+    /// Returns the pose on one of the sequence's own frames, and loads it unless it is in memory.
     fn pose_on_frame(&self, frame: i32) -> PoseOutcome {
-        if let Some(recent) = lock(&self.recent_poses).iter().find(|recent| recent.frame == frame) {
-            return Ok(recent.pose.clone());
-        }
-        let pose = (self.load)(frame)?;
-        let mut recent_poses = lock(&self.recent_poses);
-        recent_poses.truncate(MAX_RECENT_POSES - 1);
-        recent_poses.push_front(RecentPose { frame, pose: pose.clone() });
-        Ok(pose)
-    }
-
-    /// Converts a time in the scene to a frame between the sequence's first and last, which may have a fraction.
-    fn own_frame_at(&self, seconds: f64) -> f64 {
-        let frame = frame_at(seconds, self.fps) - self.delay;
-        let first_frame = f64::from(self.frames.first());
-        let last_frame = f64::from(self.frames.last());
-        if self.loops() {
-            first_frame + (frame - first_frame).rem_euclid(last_frame - first_frame)
-        } else {
-            frame.clamp(first_frame, last_frame)
-        }
+        self.poses.get_shared(frame.into(), || (self.load)(frame))
     }
 }
 
 impl SceneObject for Sequence {
     fn is_animated(&self) -> bool {
-        self.frames.first() < self.frames.last()
+        self.timing.is_animated()
     }
 
     fn span(&self) -> Option<[f64; 2]> {
-        if !self.is_animated() {
-            return None;
-        }
-        let seconds_of = |frame: i32| (f64::from(frame) + self.delay) / self.fps;
-        Some([seconds_of(self.frames.first()), seconds_of(self.frames.last())])
+        let SequenceTiming { frames, delay, .. } = &self.timing;
+        self.is_animated().then(|| [frames.first(), frames.last()].map(|frame| (f64::from(frame) + delay) / self.fps))
     }
 
     fn loops(&self) -> bool {
-        self.loops && self.is_animated()
+        self.timing.loops && self.is_animated()
+    }
+
+    fn has_file_for_each_frame(&self) -> bool {
+        self.has_files
     }
 
     fn pose(&self, seconds: f64) -> PoseOutcome {
-        let frame = self.own_frame_at(seconds);
-        let frames = self.frames.as_slice();
-        let later_index = frames.partition_point(|&known| f64::from(known) <= frame).max(1);
-        let earlier_frame = frames[later_index - 1];
+        let frame = self.timing.own_frame(frame_at(seconds, self.fps));
+        let (earlier_frame, later_frame) = self.timing.frames_round(frame);
         let earlier_pose = self.pose_on_frame(earlier_frame)?;
-        let frames_elapsed = frame - f64::from(earlier_frame);
-        match frames.get(later_index) {
-            Some(&later_frame) if frames_elapsed > 0.0 => {
-                let later_pose = self.pose_on_frame(later_frame)?;
-                let fraction = frames_elapsed / f64::from(later_frame - earlier_frame);
-                Ok(blend_poses(earlier_pose, &later_pose, fraction))
-            }
-            _ => Ok(earlier_pose),
-        }
+        let Some(later_frame) = later_frame else { return Ok(earlier_pose) };
+        let fraction = (frame - f64::from(earlier_frame)) / f64::from(later_frame - earlier_frame);
+        Ok(blend_poses(earlier_pose, &*self.pose_on_frame(later_frame)?, fraction))
     }
 }
 

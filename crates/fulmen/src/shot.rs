@@ -13,6 +13,7 @@ use fulmen_render::MatteSource;
 use fulmen_sim::{Blame, EffectInfo, Moment};
 use glam::{DAffine3, DVec3};
 
+use crate::models::InputHash;
 use crate::scene::{Resolved, Scene};
 use crate::set::{Set, adopt_rate};
 use crate::settings::{self, AimedCamera, Partition, SceneCamera};
@@ -39,7 +40,7 @@ pub struct Shot {
     /// Every file that was read.
     pub(crate) inputs: Vec<PathBuf>,
     /// A hash of each object's files, by the object's name.
-    pub(crate) hashes: BTreeMap<String, String>,
+    pub(crate) hashes: BTreeMap<String, InputHash>,
     /// Whether the files that it writes hold their recipe and Fulmen's version.
     pub(crate) is_signed: bool,
     /// Whether the images in `render.matte` hold the matte in their alpha or as white on black. It is `None` until
@@ -89,7 +90,9 @@ impl Shot {
     /// setting.
     fn check_hashes(&self) -> Result<()> {
         for (name, object) in &self.settings().objects {
-            if object.hash.as_ref().is_some_and(|hash| self.hashes.get(name) != Some(hash)) {
+            let Some(stored_hash) = &object.hash else { continue };
+            let present_hash = self.hashes.get(name).map(|hash| hash.like(stored_hash)).transpose()?;
+            if present_hash.as_ref() != Some(stored_hash) {
                 let model = object.file.as_deref().unwrap_or("the object");
                 let cause =
                     format!("{model} has changed since this recipe was baked; remove `hash` to use it as it is");

@@ -155,6 +155,11 @@ impl<W: Write + Seek> ArchiveWriter<W> {
         self.push(property, value)
     }
 
+    /// Forgets a scalar property's samples, so that the next one is its first. Their values stay in the file, unused.
+    pub fn restart_scalar(&mut self, property: PropertyId) {
+        self.properties[property.0].restart_scalar();
+    }
+
     /// Writes a property's next sample. A sample that equals any of the last few thousand is not stored again.
     pub fn push(&mut self, property: PropertyId, values: &Values) -> Result<()> {
         self.properties[property.0].push(&mut self.file, values)

@@ -79,6 +79,11 @@ impl PropertySamples {
         Self { is_array: true, ..Self::scalar(data_type, sampling_index) }
     }
 
+    /// Forgets the samples of a property whose samples are one element each.
+    pub fn restart_scalar(&mut self) {
+        *self = Self::scalar(self.data_type, self.sampling_index);
+    }
+
     /// Adds the next sample, and writes its values unless it repeats the sample before it.
     pub fn push(&mut self, file: &mut OgawaWriter<impl Write + Seek>, values: &Values) -> Result<()> {
         if values.data_type != self.data_type || (!self.is_array && values.len != 1) {

@@ -152,6 +152,9 @@ pub trait Writer: Send {
     /// Takes the next of the header's frames, or the one frame of a still.
     fn push(&mut self, frame: &Frame) -> io::Result<()>;
 
+    /// Stores this recipe in place of the header's. What went into a file may be known only after its last frame.
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()>;
+
     /// Completes the file.
     fn finish(self: Box<Self>) -> io::Result<()>;
 }

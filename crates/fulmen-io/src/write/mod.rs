@@ -108,6 +108,10 @@ impl Writer for CheckedWriter<'_> {
         self.inner.push(frame)
     }
 
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.inner.replace_recipe(recipe)
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()> {
         if self.frames_left > 0 {
             return Err(invalid_input("there are fewer frames than the header lists"));

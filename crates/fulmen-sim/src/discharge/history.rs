@@ -56,7 +56,7 @@ impl BoltHistory {
         Self {
             first: Arc::new(first),
             undisturbed_states: Store::default(),
-            stepped_states: Store::with_spares(SPARE_STATES),
+            stepped_states: Store::default().with_spares(SPARE_STATES),
         }
     }
 

@@ -20,7 +20,7 @@ pub use self::stretch::MomentPlanner;
 use crate::discharge::EffectEvent;
 use crate::effect::{self, Effect, EffectInfo, EventSpan, Moment, ObjectRoles};
 use crate::error::{Blame, Cancel, Result};
-use crate::frames_read::{FramesRead, Sourced};
+use crate::frames_read::{FramesRead, Sourced, unrecorded};
 use crate::hold::Hold;
 use crate::light::colour_points;
 use crate::plan::{Assembly, Plan};
@@ -84,7 +84,9 @@ impl Simulation {
             }
             let name = settings.identity().name.clone();
             if let EventSpan::Frames { first, last } = span {
-                settings.fill_shot_defaults(&world, first, last).map_err(|error| error.in_effect(&name))?;
+                // The defaults go into the stored scene, so an output does not depend on what was read to find them.
+                let filled = unrecorded(|| settings.fill_shot_defaults(&world, first, last));
+                filled.map_err(|error| error.in_effect(&name))?;
             }
             let effect = settings.resolve(&world).map_err(|error| error.in_effect(&name))?;
             roles.extend(&effect.info().roles);

@@ -16,6 +16,7 @@ use fulmen_geo::{PoseError, SceneObject, Up};
 use glam::DVec3;
 
 use self::object::WorldObject;
+pub use self::object::pose_bytes;
 use crate::error::Cancel;
 use crate::random::Seed;
 use crate::settings::{Identity, Scene, SceneCamera};

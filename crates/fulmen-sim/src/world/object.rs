@@ -31,7 +31,7 @@ impl WorldObject {
             serial: object.has_file_for_each_frame().then(ObjectSerial::unused),
             object,
             is_fog: OnceLock::new(),
-            poses: Store::measured_by(own_bytes),
+            poses: Store::measured_by(|collider| pose_bytes(collider.pose())),
             still_pose: OnceLock::new(),
             tree: SharedTree::default(),
         }
@@ -56,8 +56,7 @@ impl WorldObject {
 }
 
 /// About how many bytes a pose takes that it does not share with the object's other poses.
-fn own_bytes(collider: &Collider) -> usize {
-    let pose = collider.pose();
+pub fn pose_bytes(pose: &Pose) -> usize {
     let mark_points = pose.locators.len() + pose.lines.iter().map(Vec::len).sum::<usize>();
     let fog_bytes = pose.fog.as_ref().map_or(0, Fog::bytes);
     size_of::<Pose>() + pose.mesh.own_bytes() + size_of::<DVec3>() * mark_points + fog_bytes

@@ -14,11 +14,14 @@ use super::args::{TaskArgs, picture_arguments};
 use super::bake::{DEFAULT_EXTENSIONS, default_outputs, list_outputs};
 use super::console::{print, print_lines};
 use crate::content::Content;
+use crate::output::is_abridged;
 use crate::scene::preset_summaries;
 use crate::text::counted;
 use crate::{Error, Job, PictureFlags, REVISION, Result, Shot, Unfinished, VERSION, preset, recipe};
 
 const NO_RECIPE: &str = "Fulmen did not write this file, or it is damaged";
+const NO_KEYFRAMES: &str = "the keyframes of its scene are stored only in the file of the shot's first frame, which is \
+                            not beside it, or was baked from other keyframes";
 
 impl App {
     /// Checks a scene and describes it. With outputs, it also lists those that are not done. Returns the exit status.
@@ -42,6 +45,9 @@ impl App {
     pub(super) fn print_scene(&self, path: &Path) -> Result<()> {
         check_readable(path)?;
         let recipe = recipe(path).ok_or_else(|| Error::in_file(path, NO_RECIPE))?;
+        if is_abridged(&recipe["scene"]) {
+            return Err(Error::in_file(path, NO_KEYFRAMES));
+        }
         if recipe["fulmen"] != VERSION || recipe["revision"] != REVISION {
             let warning = "another release or revision made this file, so its scene may bake differently now";
             self.console.warn(&format!("{}: {warning}", path.display()));

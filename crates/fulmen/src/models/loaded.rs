@@ -3,7 +3,7 @@
 //! A model is a single file, which is parsed once, or a *sequence* of one file for each frame, in which each file is
 //! parsed when its frame is needed. An object's *pose* is its geometry at one time.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -11,29 +11,65 @@ use fulmen_geo::{Pose, PoseError, SceneObject, Up};
 use fulmen_io::read::{Model, ReadOptions};
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::files::{WatchedFile, hash_bytes, hash_file};
+use super::files::{WatchedFile, hash_file};
 use super::indexed::Indexed;
+use super::sequence_files::{SequenceFiles, SequenceHasher};
 use crate::grid_sequence::GridSequence;
 use crate::lock::lock;
 use crate::pattern::Pattern;
+use crate::sequence::SequenceTiming;
 use crate::settings::{self, Object, UpAxis};
 use crate::{Error, FrameRange, Result, Sequence};
 
 /// An open model.
 pub(crate) struct LoadedModel {
     source: ModelSource,
-    /// The model's own files, in the order of their frames, followed by any files that they refer to.
-    files: Arc<[WatchedFile]>,
-    /// A digest of the contents of all the files, in hexadecimal.
-    pub(crate) hash: String,
     /// The latest object that was made for each value of the `select` setting. Only the latest is kept, so that
     /// dragging a slider such as `scale` in a host does not pile up a copy of the mesh for each value.
     objects: Mutex<HashMap<Option<String>, CachedObject>>,
 }
 
 enum ModelSource {
-    File(Model),
-    Sequence { pattern: Pattern, frames: FrameRange },
+    File {
+        model: Model,
+        /// The model's own file, followed by any files that it refers to.
+        files: Vec<WatchedFile>,
+        /// A digest of the contents of all those files, in hexadecimal.
+        hash: String,
+    },
+    Sequence(Arc<SequenceFiles>),
+}
+
+/// An object of a scene that comes from a model.
+pub(crate) struct LoadedObject {
+    pub object: Box<dyn SceneObject>,
+    pub hash: InputHash,
+}
+
+/// Tells whether an object is the same as when an output was made from it.
+pub(crate) enum InputHash {
+    /// Text that changes whenever the object does.
+    Whole(String),
+    /// The object has a file for each frame, and only the frames that an output used are hashed.
+    ByFrame(SequenceHasher),
+}
+
+impl InputHash {
+    /// Returns the hash for an output that read the object on these frames of the scene.
+    pub fn of_frames(&self, frames: &[i32]) -> Result<String> {
+        match self {
+            Self::Whole(hash) => Ok(hash.clone()),
+            Self::ByFrame(hasher) => hasher.hash(frames),
+        }
+    }
+
+    /// Returns the hash that equals an `earlier` one, unless the object has changed on the frames which that covers.
+    pub fn like(&self, earlier: &str) -> Result<String> {
+        match self {
+            Self::Whole(hash) => Ok(hash.clone()),
+            Self::ByFrame(hasher) => hasher.hash_like(earlier),
+        }
+    }
 }
 
 /// An object, with the options that it was made with.
@@ -51,70 +87,63 @@ impl LoadedModel {
         // The file's state is recorded before it is read, so that a change during the read is noticed next time.
         let mut files = vec![watch(path)?];
         let model = parse(path)?;
-        for referenced_file in referenced_files(&model) {
+        for referenced_file in &model.files()[1..] {
             files.push(watch(referenced_file)?);
         }
-        Self::new(ModelSource::File(model), files, 0)
-    }
-
-    /// Lists the files of a sequence. They are parsed now only if their format can refer to other files.
-    pub(super) fn read_sequence(pattern: Pattern, frames: FrameRange) -> Result<Self> {
-        let mut files = Vec::new();
-        let mut all_referenced_files = BTreeSet::new();
-        for &frame in frames.as_slice() {
-            let path = pattern.at(frame);
-            files.push(WatchedFile::new(path.clone()));
-            if Model::may_refer(&path) {
-                all_referenced_files.extend(referenced_files(&Model::open(&path)?).iter().cloned());
-            }
-        }
-        files.extend(all_referenced_files.into_iter().map(WatchedFile::new));
-        // The frame numbers are part of the digest, since renumbering the same files changes the animation.
-        let frames_digest = hash_bytes(frames.to_string().as_bytes());
-        Self::new(ModelSource::Sequence { pattern, frames }, files, frames_digest)
-    }
-
-    /// Makes the model, and mixes the contents of its files into `digest`.
-    fn new(source: ModelSource, files: Vec<WatchedFile>, mut digest: u128) -> Result<Self> {
+        let mut digest = 0;
         for file in &files {
             digest = hash_file(&file.path, digest).map_err(Error::reading(&file.path))?;
         }
-        Ok(Self { source, files: files.into(), hash: format!("{digest:032x}"), objects: Mutex::default() })
+        let source = ModelSource::File { model, files, hash: format!("{digest:032x}") };
+        Ok(Self { source, objects: Mutex::default() })
+    }
+
+    /// Lists the files of a sequence, and opens none of them.
+    pub(super) fn of_sequence(pattern: &Pattern, frames: FrameRange) -> Self {
+        let files = Arc::new(SequenceFiles::new(pattern, frames));
+        Self { source: ModelSource::Sequence(files), objects: Mutex::default() }
     }
 
     /// Returns whether none of the model's files has changed since it was read.
     pub(super) fn is_current(&self) -> bool {
-        self.files.iter().all(WatchedFile::is_unchanged)
+        match &self.source {
+            ModelSource::File { files, .. } => files.iter().all(WatchedFile::is_unchanged),
+            ModelSource::Sequence(files) => files.is_current(),
+        }
     }
 
     /// Returns the frames that the model has files for, if it is a sequence.
     pub(super) fn sequence_frames(&self) -> Option<&FrameRange> {
         match &self.source {
-            ModelSource::File(_) => None,
-            ModelSource::Sequence { frames, .. } => Some(frames),
+            ModelSource::File { .. } => None,
+            ModelSource::Sequence(files) => Some(&files.frames),
         }
     }
 
-    /// Returns every file that the model depends on.
-    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.files.iter().map(|file| file.path.clone())
+    /// Returns every file that the model is known to depend on.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        match &self.source {
+            ModelSource::File { files, .. } => files.iter().map(|file| file.path.clone()).collect(),
+            ModelSource::Sequence(files) => files.known_paths(),
+        }
     }
 
     /// Returns the frame rate that the file records. A sequence has none, because its numbers are the scene's frames.
     pub(crate) fn fps(&self) -> Option<f64> {
         match &self.source {
-            ModelSource::File(model) => model.fps(),
-            ModelSource::Sequence { .. } => None,
+            ModelSource::File { model, .. } => model.fps(),
+            ModelSource::Sequence(_) => None,
         }
     }
 
     /// Returns the part of the model that an object's settings select, placed and timed as they say.
-    pub(crate) fn object(&self, object: &Object, scene: &settings::Scene) -> Result<Box<dyn SceneObject>> {
+    pub(crate) fn object(&self, object: &Object, scene: &settings::Scene) -> Result<LoadedObject> {
         match &self.source {
-            ModelSource::File(model) => Ok(Box::new(self.object_of_file(model, object, scene)?)),
-            ModelSource::Sequence { pattern, frames } => {
-                Ok(Box::new(self.object_of_sequence(pattern, frames, object, scene)?))
-            }
+            ModelSource::File { model, hash, .. } => Ok(LoadedObject {
+                object: Box::new(self.object_of_file(model, object, scene)?),
+                hash: InputHash::Whole(hash.clone()),
+            }),
+            ModelSource::Sequence(files) => object_of_sequence(files, object, scene),
         }
     }
 
@@ -133,48 +162,41 @@ impl LoadedModel {
         lock(&self.objects).insert(object.select.clone(), CachedObject { options, object: selected.clone() });
         Ok(selected)
     }
+}
 
-    fn object_of_sequence(
-        &self,
-        pattern: &Pattern,
-        frames: &FrameRange,
-        object: &Object,
-        scene: &settings::Scene,
-    ) -> Result<Sequence> {
-        let select = object.select.as_deref();
-        // The selection is tried now, so that a wrong `select` or format is reported before any work, as for one file.
-        let first_file = pattern.at(frames.first());
-        let grids = if Model::may_hold_grids(&first_file) {
-            let paths: Vec<PathBuf> = self.files().collect();
-            Some(GridSequence::new(&paths, select)?)
-        } else {
-            let first_model = Model::open(first_file)?;
-            first_model.object(select, &placement_options(&first_model, object, scene.up, scene.metres_per_unit))?;
-            None
-        };
-        let reader = SequenceFileReader {
-            files: self.files.clone(),
-            frames: frames.clone(),
-            object: object.clone(),
-            grids,
-            scene_fps: scene.fps,
-            scene_up: scene.up,
-            scene_metres_per_unit: scene.metres_per_unit,
-        };
-        let mut sequence = Sequence::new(frames.clone(), scene.fps, move |frame| reader.read_pose(frame));
-        if let Some(start_frame) = object.start {
-            sequence.delay = f64::from(start_frame - frames.first());
-        }
-        sequence.loops = object.loops.unwrap_or(false);
-        Ok(sequence)
-    }
+fn object_of_sequence(files: &Arc<SequenceFiles>, object: &Object, scene: &settings::Scene) -> Result<LoadedObject> {
+    let select = object.select.as_deref();
+    let frames = &files.frames;
+    // The selection is tried now, so that a wrong `select` or format is reported before any work, as for one file.
+    let grids = if files.frame_paths().next().is_some_and(Model::may_hold_grids) {
+        Some(GridSequence::new(&Vec::from_iter(files.frame_paths().map(Path::to_owned)), select)?)
+    } else {
+        let first_model = files.open(frames.first())?;
+        first_model.object(select, &placement_options(&first_model, object, scene.up, scene.metres_per_unit))?;
+        None
+    };
+    let timing = SequenceTiming {
+        frames: frames.clone(),
+        delay: object.start.map_or(0.0, |start_frame| f64::from(start_frame - frames.first())),
+        loops: object.loops.unwrap_or(false),
+    };
+    let grid_rank = grids.as_ref().and_then(|grids| grids.rank);
+    let hasher = SequenceHasher { files: files.clone(), timing: timing.clone(), grid_rank };
+    let reader = SequenceFileReader {
+        files: files.clone(),
+        object: object.clone(),
+        grids,
+        scene_fps: scene.fps,
+        scene_up: scene.up,
+        scene_metres_per_unit: scene.metres_per_unit,
+    };
+    let sequence = Sequence::of_files(timing, scene.fps, move |frame| reader.read_pose(frame));
+    Ok(LoadedObject { object: Box::new(sequence), hash: InputHash::ByFrame(hasher) })
 }
 
 /// Reads an object's pose from the file for one frame of a sequence.
 struct SequenceFileReader {
-    /// The file for each of `frames` comes first, in the same order.
-    files: Arc<[WatchedFile]>,
-    frames: FrameRange,
+    files: Arc<SequenceFiles>,
     /// The object's settings.
     object: Object,
     /// Set only for a sequence of volumes, in which some files may lack the selected grid.
@@ -185,14 +207,9 @@ struct SequenceFileReader {
 }
 
 impl SequenceFileReader {
-    /// Reads the pose on a frame, which must be one of `self.frames`.
+    /// Reads the pose on a frame, which must have a file.
     fn read_pose(&self, frame: i32) -> std::result::Result<Arc<Pose>, PoseError> {
-        let index = self.frames.as_slice().partition_point(|&earlier| earlier < frame);
-        let file = &self.files[index];
-        let model = Model::open(&file.path)?;
-        if !file.is_unchanged() {
-            return Err(PoseError::Io { path: file.path.clone(), cause: "it changed while it was in use".into() });
-        }
+        let model = self.files.open(frame)?;
         let select = self.object.select.as_deref();
         if let Some(grids) = &self.grids
             && let Some(empty_pose) = grids.pose_if_empty(&model, select)
@@ -204,11 +221,6 @@ impl SequenceFileReader {
         let seconds = f64::from(frame) / model.fps().unwrap_or(self.scene_fps);
         model.object(select, &options)?.pose(seconds)
     }
-}
-
-/// Returns the other files that a model's file refers to, such as the layers of a USD stage.
-fn referenced_files(model: &Model) -> &[PathBuf] {
-    &model.files()[1..]
 }
 
 /// Converts an object's settings into the options for reading its model, apart from those that shift or loop its time.

@@ -8,6 +8,7 @@
 mod files;
 mod indexed;
 mod loaded;
+mod sequence_files;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use fulmen_io::read::Model;
 pub(crate) use self::files::hash_file;
 pub(crate) use self::indexed::Indexed;
 use self::loaded::LoadedModel;
+pub(crate) use self::loaded::{InputHash, LoadedObject};
 use crate::lock::lock;
 use crate::pattern::Pattern;
 use crate::{Error, FrameRange, Result};
@@ -55,7 +57,9 @@ impl Models {
             Some(pattern) if !literal_path.exists() => {
                 let frames = frames_on_disk(&literal_path, &pattern)?;
                 let has_same_frames = |model: &LoadedModel| model.sequence_frames() == Some(&frames);
-                self.get_or_read(absolute_path, has_same_frames, || LoadedModel::read_sequence(pattern, frames.clone()))
+                self.get_or_read(absolute_path, has_same_frames, || {
+                    Ok(LoadedModel::of_sequence(&pattern, frames.clone()))
+                })
             }
             _ => self.open_with(&literal_path, |path| Ok(Model::open(path)?)),
         }

@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-use fulmen_io::write::{Format, writer};
-use fulmen_sim::{Moment, Relay, TaskId};
+use fulmen_io::write::Format;
+use fulmen_sim::{FramesRead, Moment, Relay, Sourced, TaskId};
 
 use super::atomic::check_destinations;
+use super::cache::{CacheEncoder, CacheFile};
 use super::chunks::check_no_frame_is_lost;
 use super::clips;
-use super::header::cache_header;
 use super::job::{Job, Report, Unfinished};
 use super::leftovers::clear_leftovers;
 use super::plan::{OutputPlan, PlannedFile};
@@ -28,7 +28,7 @@ use crate::picture::{PictureOptions, ShotFraming, pictures_at_once};
 use crate::session::Meter;
 use crate::shot::number;
 use crate::window::{SharedFrames, Window, WindowPlanner, WindowRun};
-use crate::{Error, FrameRange, Result, Shot};
+use crate::{FrameRange, Result, Shot};
 
 /// How many files one task compares with their recipes. A job may have millions, which would be too many tasks.
 const FILES_CHECKED_IN_A_TASK: usize = 8;
@@ -52,18 +52,19 @@ impl Shot {
     /// ```
     pub fn write(&self, format: Format, frames: Option<&FrameRange>, out: impl Write + Seek + Send) -> Result<()> {
         let moments = self.moments(frames)?;
-        let recipe = Recipes::new(self, &moments, &PictureOptions::default()).of(Content::Cache(format), None);
-        let write_error = Error::writing(Path::new("the stream"));
-        let writer = writer(format, out, &cache_header(self, &moments, recipe.to_string())).map_err(&write_error)?;
-        let writer = Relay::holding(writer);
+        let recipes = Recipes::new(self, &moments, &PictureOptions::default());
+        let file = CacheFile { shot: self, recipes: &recipes, name: Path::new("the stream"), format, frame: None };
+        let encoder = Relay::holding(CacheEncoder::new(file, &moments, out)?);
+        let frames_read = Relay::holding(FramesRead::default());
         let mut last_task = None;
         WindowRun::of(&moments).run(self, |planner, window| {
             last_task = Some(window.add_task(planner, "write", last_task, |window| {
-                let frame = window.frame()?;
-                writer.update(|writer| writer.push(&frame)).map_err(&write_error)
+                let frame = Sourced::try_record(|| window.frame())?;
+                frames_read.update(|frames_read| frames_read.add(frame.frames_read()));
+                encoder.update(|encoder| encoder.push(frame.get()))
             }));
         })?;
-        writer.take().finish().map_err(&write_error)
+        encoder.take().finish(frames_read.take())
     }
 
     /// Checks a job, and lists the files that it makes.
@@ -109,13 +110,13 @@ impl Shot {
         let recipes = Recipes::new(self, &plan.moments, &job.picture);
         let due_files = if job.resume { self.files_not_current(plan, &recipes)? } else { plan.files.iter().collect() };
         for file in due_files.iter().filter(|file| file.is_chunk) {
-            check_no_frame_is_lost(&file.path, recipes.of(file.content, file.frame))?;
+            check_no_frame_is_lost(file, &recipes)?;
         }
         check_destinations(due_files.iter().map(|file| file.path.as_path()), &self.session)?;
 
         let work = BakeWork::new(plan, &due_files);
         meter.advance(plan.moments.len() - work.moments.len());
-        let ShotFraming { framing, mut kept_frames, .. } = if work.has_pictures {
+        let ShotFraming { framing, frames_read, mut kept_frames, .. } = if work.has_pictures {
             ShotFraming::new(self, &job.picture, &work.moments)?
         } else {
             ShotFraming::default()
@@ -124,7 +125,7 @@ impl Shot {
             // Volumes need the bolts as well as the frames, so the frames are planned again.
             kept_frames.clear();
         }
-        let context = BakeContext { shot: self, recipes, picture: job.picture, framing };
+        let context = BakeContext { shot: self, recipes, picture: job.picture, framing, framing_reads: frames_read };
         work.write(&context, kept_frames, meter)?;
 
         // A USD layer of value clips refers to the files of its sequence, so it is written after them.
@@ -234,11 +235,13 @@ impl<'a> BakeWork<'a> {
 impl<'a> OpenStream<'a> {
     /// Plans the tasks that add a window's moment to the stream, and gives the last of them.
     fn plan(&mut self, planner: &mut WindowPlanner<'_, '_, 'a>, window: &Window<'a>, limit: &mut TaskLimit) -> TaskId {
-        let input = Relay::holding(plan_input(self.content, planner));
+        let input = Relay::holding(Sourced::record(|| plan_input(self.content, planner)));
         let mut after = Vec::from_iter(self.last_task);
         if let Some(painter) = self.painter.clone() {
             let input = input.clone();
-            let paint = move |window: &Window<'a>| painter.paint(window).map(|picture| input.put(picture));
+            let paint = move |window: &Window<'a>| {
+                Sourced::try_record(|| painter.paint(window)).map(|picture| input.put(picture))
+            };
             after.push(limit.add(|blocker| window.add_task(planner, "picture", blocker, paint)));
         }
         let sink = self.sink.clone();
@@ -262,11 +265,11 @@ fn plan_single<'a>(
     window: &Window<'a>,
     picture_limit: &mut TaskLimit,
 ) -> TaskId {
-    let input = plan_input(file.content, planner);
+    let input = Sourced::record(|| plan_input(file.content, planner));
     let write = move |window: &Window<'a>| {
         let mut sink = Sink::open(file, &[window.moment], context)?;
         let input = match sink.painter() {
-            Some(painter) => painter.paint(window)?,
+            Some(painter) => Sourced::try_record(|| painter.paint(window))?,
             None => input,
         };
         sink.push(window, input)?;

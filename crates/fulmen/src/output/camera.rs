@@ -95,6 +95,6 @@ pub(super) fn listener_digest(shot: &Shot, moments: &[Moment]) -> Option<String>
 }
 
 /// The 128-bit MurmurHash3 of a text, in hexadecimal.
-fn digest(text: &str) -> String {
+pub(super) fn digest(text: &str) -> String {
     format!("{:032x}", murmur3::murmur3_x64_128_of_slice(text.as_bytes(), 0))
 }

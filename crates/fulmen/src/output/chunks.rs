@@ -5,17 +5,17 @@
 //! which is the record inside it of what made it, tells whether those frames are of the same scene and so would be
 //! lost.
 
-use std::path::Path;
-
 use serde_json::Value;
 
-use super::camera;
-use super::recipe::recipe;
+use super::plan::PlannedFile;
+use super::recipe::{Recipes, stored_recipe};
+use super::{camera, keyframes};
 use crate::{Error, FrameRange, Result};
 
-/// Refuses to replace the file at `path` if it holds frames of the same scene that the new file would not hold.
-pub(super) fn check_no_frame_is_lost(path: &Path, new_recipe: Value) -> Result<()> {
-    let Some(old_recipe) = recipe(path) else { return Ok(()) };
+/// Refuses to replace what is at a `file`'s path, if it holds frames of the same scene that the new file would not hold.
+pub(super) fn check_no_frame_is_lost(file: &PlannedFile, recipes: &Recipes<'_>) -> Result<()> {
+    let Some(old_recipe) = stored_recipe(&file.path) else { return Ok(()) };
+    let new_recipe = recipes.like(file.content, file.frame, &old_recipe)?;
     let Some((old_frames, new_frames)) = frames_of(&old_recipe).zip(frames_of(&new_recipe)) else { return Ok(()) };
     let keeps_every_frame = old_frames.as_slice().iter().all(|&frame| new_frames.contains(frame));
     if keeps_every_frame || !is_same_scene(old_recipe, new_recipe) {
@@ -25,7 +25,7 @@ pub(super) fn check_no_frame_is_lost(path: &Path, new_recipe: Value) -> Result<(
         "frames {new_frames} would replace frames {old_frames} of the same scene; chunks need a file for each frame, \
          so put #### in the name. To replace the file on purpose, delete it first"
     );
-    Err(Error::in_file(path, cause))
+    Err(Error::in_file(&file.path, cause))
 }
 
 /// The frames that a recipe's file holds. A scene with no range of frames gives `None`.
@@ -50,6 +50,7 @@ fn without_frames(mut recipe: Value) -> Value {
     if recipe["camera"].is_string() {
         camera::remove_from_recipe(&mut recipe);
     }
+    keyframes::abridge(&mut recipe["scene"]);
     if let Some(scene) = recipe["scene"].as_object_mut() {
         scene.shift_remove("frames");
     }

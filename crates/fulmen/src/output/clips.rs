@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use fulmen_io::write::{Format, write_clips};
+use fulmen_sim::FramesRead;
 
 use super::atomic;
 use super::header::cache_header;
@@ -18,7 +19,8 @@ use crate::{Result, Shot};
 pub(super) fn write_layer(shot: &Shot, path: &Path, format: Format, sequence: &Path, recipes: &Recipes) -> Result<()> {
     let pattern = Pattern::parse(sequence).expect("only a sequence has a layer of clips");
     let moments = shot.moments(None)?;
-    let header = cache_header(shot, &moments, recipes.of(Content::Clips(format), None).to_string());
+    let recipe = recipes.of(Content::Clips(format), None, FramesRead::default())?;
+    let header = cache_header(shot, &moments, recipe.to_string());
     // The layer lies in the same folder as its clips.
     let relative_path = |frame| format!("./{}", pattern.at(frame).file_name().unwrap_or_default().display());
     let clips = moments.iter().copied().filter_map(number).map(relative_path).collect();

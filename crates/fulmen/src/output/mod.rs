@@ -7,12 +7,14 @@
 
 mod atomic;
 mod bake;
+mod cache;
 mod camera;
 mod chunks;
 mod clips;
 mod conflicts;
 mod header;
 mod job;
+mod keyframes;
 mod leftovers;
 mod plan;
 mod recipe;
@@ -22,6 +24,7 @@ mod sink;
 pub(crate) use atomic::write;
 pub(crate) use conflicts::PathConflicts;
 pub use job::{Job, Report, Unfinished};
+pub(crate) use keyframes::is_abridged;
 pub(crate) use leftovers::clear_leftovers;
 pub(crate) use plan::{OutputPlan, check_file_count};
 pub use recipe::{REVISION, recipe};

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use fulmen_sim::Sourced;
 use serde_json::json;
 
 use super::atomic::{self, check_destinations};
@@ -44,12 +45,18 @@ impl Scene {
         clear_leftovers([path]);
         check_destinations([path], session)?;
 
-        let image = draw_sheet(sheet, &cells, content, session)?;
+        let image = Sourced::try_record(|| draw_sheet(sheet, &cells, content, session))?;
         let first_shot = &cells[0].shot;
-        let mut recipe = Recipes::new(first_shot, &plans[0].moments, &sheet.picture).of(content, None);
+        let mut recipe = Recipes::new(first_shot, &plans[0].moments, &sheet.picture).of(
+            content,
+            None,
+            image.frames_read().clone(),
+        )?;
         recipe["sheet"] = json!(Vec::from_iter(cells.iter().map(|cell| &cell.label)));
         let recipe = recipe.to_string();
-        atomic::write(path, session, |file| write_image(&image, content, first_shot, &sheet.picture, &recipe, file))?;
+        atomic::write(path, session, |file| {
+            write_image(image.get(), content, first_shot, &sheet.picture, &recipe, file)
+        })?;
         Ok(distinct_warnings(&cells))
     }
 }

@@ -7,11 +7,12 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::sync::Arc;
 
-use fulmen_io::write::{self, Header, Writer};
+use fulmen_io::write::{self, Header};
 use fulmen_render::{Flipbook, Framing, GifJob, GifPicture, GifWriter};
-use fulmen_sim::{Assembly, Moment};
+use fulmen_sim::{Assembly, FramesRead, Moment, Sourced};
 
 use super::atomic::AtomicFile;
+use super::cache::{CacheEncoder, CacheFile};
 use super::chunks::check_no_frame_is_lost;
 use super::header::cache_header;
 use super::plan::PlannedFile;
@@ -34,6 +35,8 @@ pub(super) struct BakeContext<'a> {
     /// The bounds that a picture must show when it is not taken through the scene's camera. It is empty unless a
     /// picture needs it.
     pub(super) framing: Framing,
+    /// The frames of the scene's objects that the framing depends on.
+    pub(super) framing_reads: FramesRead,
 }
 
 /// A file that is being written.
@@ -42,11 +45,13 @@ pub(super) struct Sink<'a> {
     temporary: AtomicFile<'a>,
     file: &'a PlannedFile,
     context: &'a BakeContext<'a>,
+    /// When the scene's objects were read to make what the file has so far.
+    frames_read: FramesRead,
 }
 
 /// What turns moments into the bytes of one kind of file.
 enum FileEncoder<'a> {
-    Cache(Box<dyn Writer>),
+    Cache(CacheEncoder<'a>),
     /// Events are gathered, and written at the end. `flashes` holds each frame's number, and how much the lightning
     /// brightens the scene on that frame.
     Events {
@@ -65,8 +70,6 @@ enum FileEncoder<'a> {
 struct PictureEncoder<'a> {
     renderer: Arc<FrameRenderer>,
     layout: PictureLayout<'a>,
-    /// The record of what made the file, as JSON.
-    recipe: String,
 }
 
 /// What a picture file does with its moments.
@@ -110,24 +113,10 @@ impl Painter {
 impl<'a> Sink<'a> {
     /// Starts a file that will hold `moments`.
     pub(super) fn open(file: &'a PlannedFile, moments: &[Moment], context: &'a BakeContext<'a>) -> Result<Self> {
-        let shot = context.shot;
-        let temporary = AtomicFile::create(&file.path, &shot.session)?;
-        let recipe = context.recipes.of(file.content, file.frame).to_string();
-        let encoder = match file.content {
-            Content::Cache(format) | Content::Clips(format) => {
-                let writer = write::writer(format, temporary.file(), &cache_header(shot, moments, recipe));
-                FileEncoder::Cache(writer.map_err(Error::writing(&file.path))?)
-            }
-            Content::Events => {
-                let header = cache_header(shot, moments, recipe);
-                FileEncoder::Events { header, events: Vec::new(), flashes: Vec::new() }
-            }
-            Content::Vdb => FileEncoder::Volumes { header: cache_header(shot, moments, recipe), window: None },
-            Content::Png | Content::Exr | Content::Gif => {
-                FileEncoder::Picture(Box::new(PictureEncoder::new(file.content, moments, recipe, context)?))
-            }
-        };
-        Ok(Self { encoder, temporary, file, context })
+        let temporary = AtomicFile::create(&file.path, &context.shot.session)?;
+        let encoder = Sourced::try_record(|| FileEncoder::new(file, moments, context, temporary.file()))?;
+        let frames_read = encoder.frames_read().clone();
+        Ok(Self { encoder: encoder.into_value(), temporary, file, context, frames_read })
     }
 
     /// The painter whose pictures this file takes, if it has a picture of every moment.
@@ -142,13 +131,19 @@ impl<'a> Sink<'a> {
     }
 
     /// Takes the next moment. `input` must hold its events or its picture, if the file is made of those.
-    pub(super) fn push(&mut self, window: &Window<'a>, input: SinkInput<'_>) -> Result<()> {
+    pub(super) fn push(&mut self, window: &Window<'a>, input: Sourced<SinkInput<'_>>) -> Result<()> {
+        let pushed = Sourced::try_record(|| self.encode(window, input.into_value()))?;
+        self.frames_read.add(pushed.frames_read());
+        Ok(())
+    }
+
+    fn encode(&mut self, window: &Window<'a>, input: SinkInput<'_>) -> Result<()> {
         self.temporary.touch();
         let shot = self.context.shot;
         shot.session.check()?;
         let frame = window.frame()?;
         match (&mut self.encoder, input) {
-            (FileEncoder::Cache(writer), _) => writer.push(&frame).map_err(Error::writing(&self.file.path))?,
+            (FileEncoder::Cache(encoder), _) => encoder.push(&frame)?,
             (FileEncoder::Events { events, flashes, .. }, SinkInput::Events(assemble)) => {
                 events.extend(assemble().map_err(|error| shot.scene.explain(error))?);
                 flashes.extend(number(window.moment).map(|number| (number, frame.flash())));
@@ -169,37 +164,62 @@ impl<'a> Sink<'a> {
 
     /// Ends the file and gives it its name.
     pub(super) fn finish(self) -> Result<()> {
-        let shot = self.context.shot;
-        let written = match self.encoder {
-            FileEncoder::Cache(writer) => writer.finish(),
-            FileEncoder::Events { header, events, flashes } => {
-                write::write_events(self.temporary.file(), &header, &events, &flashes)
-            }
-            FileEncoder::Volumes { header, window } => {
-                let window = window.expect("a file of volumes is given its moment");
-                let volumes = shot.sim.volumes(window.moment, &*window.frame()?);
-                write::write_volumes(
-                    self.temporary.file(),
-                    &header,
-                    volumes.map_err(|error| shot.scene.explain(error))?,
-                )
-            }
-            FileEncoder::Picture(encoder) => encoder.finish(self.temporary.file(), self.file.content, self.context)?,
-        };
-        written.map_err(Error::writing(&self.file.path))?;
-
-        if self.file.is_chunk {
+        let Self { encoder, temporary, file, context, frames_read } = self;
+        Sourced::try_record(|| {
+            frames_read.note();
+            encoder.finish(file, context, temporary.file())
+        })?;
+        if file.is_chunk {
             // Another chunk may have taken the name since this one started.
-            let recipe = self.context.recipes.of(self.file.content, self.file.frame);
-            self.temporary.commit_unless_refused(|| check_no_frame_is_lost(&self.file.path, recipe))
+            temporary.commit_unless_refused(|| check_no_frame_is_lost(file, &context.recipes))
         } else {
-            self.temporary.commit()
+            temporary.commit()
         }
     }
 }
 
+impl<'a> FileEncoder<'a> {
+    fn new(file: &'a PlannedFile, moments: &[Moment], context: &'a BakeContext<'a>, out: Arc<File>) -> Result<Self> {
+        let BakeContext { shot, recipes, .. } = context;
+        // The recipe is filled in at the end.
+        let header = || cache_header(shot, moments, String::new());
+        Ok(match file.content {
+            Content::Cache(format) | Content::Clips(format) => {
+                let cache = CacheFile { shot, recipes, name: &file.path, format, frame: file.frame };
+                Self::Cache(CacheEncoder::new(cache, moments, out)?)
+            }
+            Content::Events => Self::Events { header: header(), events: Vec::new(), flashes: Vec::new() },
+            Content::Vdb => Self::Volumes { header: header(), window: None },
+            Content::Png | Content::Exr | Content::Gif => {
+                context.framing_reads.note();
+                Self::Picture(Box::new(PictureEncoder::new(file.content, moments, context)?))
+            }
+        })
+    }
+
+    /// Writes the rest of the file. Its recipe covers all that the calling work has read of the scene's objects.
+    fn finish(self, file: &PlannedFile, context: &BakeContext<'_>, out: Arc<File>) -> Result<()> {
+        let shot = context.shot;
+        let recipe = || Ok(context.recipes.of(file.content, file.frame, FramesRead::so_far())?.to_string());
+        let written = match self {
+            Self::Cache(encoder) => return encoder.finish(FramesRead::so_far()),
+            Self::Events { header, events, flashes } => {
+                write::write_events(out, &Header { recipe: recipe()?, ..header }, &events, &flashes)
+            }
+            Self::Volumes { header, window } => {
+                let window = window.expect("a file of volumes is given its moment");
+                let volumes = shot.sim.volumes(window.moment, &*window.frame()?);
+                let volumes = volumes.map_err(|error| shot.scene.explain(error))?;
+                write::write_volumes(out, &Header { recipe: recipe()?, ..header }, volumes)
+            }
+            Self::Picture(encoder) => encoder.finish(out, file.content, context, recipe)?,
+        };
+        written.map_err(Error::writing(&file.path))
+    }
+}
+
 impl PictureEncoder<'_> {
-    fn new(content: Content, moments: &[Moment], recipe: String, context: &BakeContext<'_>) -> Result<Self> {
+    fn new(content: Content, moments: &[Moment], context: &BakeContext<'_>) -> Result<Self> {
         let BakeContext { shot, picture, framing, .. } = context;
         let reduction = if content == Content::Gif { GIF_REDUCTION } else { 1 };
         let renderer = FrameRenderer::new(shot, picture, content, framing, moments[0], reduction)?;
@@ -211,26 +231,32 @@ impl PictureEncoder<'_> {
             }
             None => PictureLayout::Single(Brightest::default()),
         };
-        Ok(Self { renderer: Arc::new(renderer), layout, recipe })
+        Ok(Self { renderer: Arc::new(renderer), layout })
     }
 
-    /// Writes the picture. The outer result says whether it could be rendered, and the inner one whether it was
-    /// written.
-    fn finish(self, out: Arc<File>, content: Content, context: &BakeContext<'_>) -> Result<io::Result<()>> {
+    /// Writes the picture, and calls `recipe` once that has been rendered. The outer result says whether it could be
+    /// rendered, and the inner one whether it was written.
+    fn finish(
+        self,
+        out: Arc<File>,
+        content: Content,
+        context: &BakeContext<'_>,
+        recipe: impl FnOnce() -> Result<String>,
+    ) -> Result<io::Result<()>> {
         match self.layout {
-            PictureLayout::Single(brightest) => self.renderer.write(&brightest.into_window(), &self.recipe, out),
-            PictureLayout::Gif(gif) => {
-                let run_all = |jobs: Vec<GifJob<'_>>| {
-                    _ = try_map("gif", jobs, |job| {
-                        job();
-                        Ok(())
-                    });
-                };
-                Ok(gif.finish(BufWriter::new(out), &self.recipe, run_all))
-            }
+            PictureLayout::Single(brightest) => self.renderer.write(&brightest.into_window(), recipe, out),
+            PictureLayout::Gif(gif) => Ok(gif.finish(BufWriter::new(out), &recipe()?, run_gif_jobs)),
             PictureLayout::Flipbook(flipbook) => {
-                Ok(write_image(&flipbook.finish(), content, context.shot, &context.picture, &self.recipe, out))
+                Ok(write_image(&flipbook.finish(), content, context.shot, &context.picture, &recipe()?, out))
             }
         }
     }
+}
+
+/// Runs some pieces of the work of finishing a GIF, in parallel. They cannot fail.
+fn run_gif_jobs(jobs: Vec<GifJob<'_>>) {
+    _ = try_map("gif", jobs, |job| {
+        job();
+        Ok(())
+    });
 }

@@ -118,17 +118,26 @@ impl FrameRenderer {
         self.with_picture(window, |picture| picture.linear())
     }
 
-    /// Writes a moment as a PNG, or as an EXR with its layers, and stores `recipe` (the record of what made it) in it.
+    /// Writes a window's moment as a PNG, or as an EXR with its layers. `recipe` is called once the picture has been
+    /// rendered, and gives the record of what made it, which is stored in it.
     ///
     /// The outer result says whether the picture could be rendered, and the inner one whether it could be written.
-    pub(crate) fn write(&self, window: &Window<'_>, recipe: &str, out: impl Write + Seek) -> Result<io::Result<()>> {
+    pub(crate) fn write(
+        &self,
+        window: &Window<'_>,
+        recipe: impl FnOnce() -> Result<String>,
+        out: impl Write + Seek,
+    ) -> Result<io::Result<()>> {
         let mut out = BufWriter::new(out);
-        let file = file_settings(window.shot, &self.options, recipe);
-        let written = self.with_picture(window, |picture| match self.content {
-            Content::Exr => picture.write_exr(&mut out, &file),
-            _ => picture.write_png(&mut out, &file),
-        })?;
-        Ok(written.and_then(|()| out.flush()))
+        self.with_picture(window, |picture| {
+            let recipe = recipe()?;
+            let file = file_settings(window.shot, &self.options, &recipe);
+            let written = match self.content {
+                Content::Exr => picture.write_exr(&mut out, &file),
+                _ => picture.write_png(&mut out, &file),
+            };
+            Ok(written.and_then(|()| out.flush()))
+        })?
     }
 
     /// Renders a moment and lends the picture to `read`. The picture borrows the frames, so it cannot be returned.

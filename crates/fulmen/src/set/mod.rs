@@ -15,6 +15,7 @@ pub(crate) use rate::adopt_rate;
 
 use self::check::check_object;
 use self::inline::inline_object;
+use crate::models::InputHash;
 use crate::scene::{Resolved, Scene};
 use crate::{Error, Result, Session, text};
 
@@ -24,9 +25,9 @@ pub(crate) struct Set {
     /// The objects, by their names in the scene.
     pub(crate) objects: BTreeMap<String, Box<dyn SceneObject>>,
     pub(crate) files: Vec<PathBuf>,
-    /// Text that changes whenever an object does, by the object's name. It is the digest of the object's files, or the
-    /// version that a program gave with an object in memory. An object that is typed into the scene has no entry.
-    pub(crate) hashes: BTreeMap<String, String>,
+    /// The hash of each object's files, or the version that a program gave with an object in memory, by the object's
+    /// name. An object that is typed into the scene has no entry.
+    pub(crate) hashes: BTreeMap<String, InputHash>,
 }
 
 impl Set {
@@ -38,7 +39,7 @@ impl Set {
         for (name, object) in &settings.objects {
             session.check()?;
             if let Some((object_in_memory, version)) = scene.objects.get(name) {
-                set.hashes.insert(name.clone(), version.clone());
+                set.hashes.insert(name.clone(), InputHash::Whole(version.clone()));
                 set.objects.insert(name.clone(), Box::new(object_in_memory.clone()));
                 continue;
             }
@@ -55,9 +56,10 @@ impl Set {
                 Some(file) => {
                     let opened = text::path_in(&scene.folder, file).and_then(|path| session.models.open(&path));
                     let model = opened.map_err(|error| blame(Some("file"), error))?;
+                    let loaded = model.object(object, settings).map_err(|error| blame(None, error))?;
                     set.files.extend(model.files());
-                    set.hashes.insert(name.clone(), model.hash.clone());
-                    model.object(object, settings).map_err(|error| blame(None, error))?
+                    set.hashes.insert(name.clone(), loaded.hash);
+                    loaded.object
                 }
                 None => inline_object(object, settings.up.into(), settings.fps),
             };

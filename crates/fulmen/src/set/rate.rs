@@ -71,7 +71,7 @@ fn recorded_fps(object: &Object, scene: &settings::Scene, folder: &Path, session
     }
     let model = session.models.open(&path)?;
     let Some(fps) = model.fps() else { return Ok(None) };
-    if !model.object(object, scene)?.is_animated() {
+    if !model.object(object, scene)?.object.is_animated() {
         return Ok(None);
     }
     // This turns a rounded rate such as 23.976 into the exact rate that it stands for.

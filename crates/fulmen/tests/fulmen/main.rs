@@ -9,6 +9,7 @@ mod every_key;
 mod examples;
 mod farm;
 mod loader;
+mod long_shots;
 mod outputs;
 mod recipes;
 mod repeatable;

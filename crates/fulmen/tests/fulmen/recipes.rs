@@ -10,7 +10,7 @@ mod scenes;
 
 /// Bakes `first/FILE` again into `second/`, as the output of `info --scene` says to, and compares them.
 #[track_caller]
-fn assert_bakes_again(sandbox: &Sandbox, file: &str) {
+pub fn assert_bakes_again(sandbox: &Sandbox, file: &str) {
     let scene = sandbox.run(&format!("info first/{file} --scene"));
     let options = scene.lines().find_map(|line| line.strip_prefix("# bake with: ")).unwrap();
     let name = file.split('.').next().unwrap();

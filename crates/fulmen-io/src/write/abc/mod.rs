@@ -12,7 +12,7 @@ mod uv_maps;
 use std::fs::File;
 use std::io;
 
-use alembic_ogawa::write::{ObjectId, PropertyId, Values};
+use alembic_ogawa::write::{ObjectId, PropertyId, TimeId, Values};
 use alembic_ogawa::{Element, Metadata, Result, read};
 use fulmen_geo::Frame;
 
@@ -32,6 +32,7 @@ pub struct AbcWriter<'a> {
     /// The objects of each layer. It is `None` until the first frame, which gives the layers' names.
     layers: Option<Vec<AbcLayerObjects>>,
     bounds_property: PropertyId,
+    recipe_property: PropertyId,
 }
 
 impl<'a> AbcWriter<'a> {
@@ -41,14 +42,17 @@ impl<'a> AbcWriter<'a> {
         let metadata = [("_ai_Application", &*header.application), ("_ai_DCC_FPS", &fps), ("FramesPerTimeUnit", &fps)];
         let mut archive = OutputArchive::new(out, Metadata::new(metadata)?)?;
         let top_properties = ObjectId::TOP.properties();
-        archive.add_constant(top_properties, RECIPE_NAME, &Values::strings(&[&header.recipe])?)?;
+        let recipe = Values::strings(&[&header.recipe])?;
+        let recipe_property =
+            archive.add_scalar(top_properties, RECIPE_NAME, Metadata::default(), recipe.data_type(), TimeId::STATIC)?;
+        archive.push(recipe_property, &recipe)?;
 
         let time = archive.add_time_sampling(time_sampling(header)?);
         let box_metadata = Metadata::new([("interpretation", "box")])?;
         let bounds_property =
             archive.add_scalar(top_properties, BOUNDS_PROPERTY, box_metadata, <[f64; 6]>::TYPE, time)?;
         let output = AbcOutput { archive, time, frame_bounds: EMPTY_BOUNDS };
-        Ok(Self { output, header: header.clone(), layers: None, bounds_property })
+        Ok(Self { output, header: header.clone(), layers: None, bounds_property, recipe_property })
     }
 
     /// Adds the objects of each of the frame's layers to the archive.
@@ -89,6 +93,11 @@ impl Writer for AbcWriter<'_> {
             }
         }
         Ok(())
+    }
+
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.output.archive.restart_scalar(self.recipe_property);
+        Ok(self.output.archive.push(self.recipe_property, &Values::strings(&[&recipe])?)?)
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {

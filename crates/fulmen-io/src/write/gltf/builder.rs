@@ -43,9 +43,16 @@ pub struct GltfBuilder {
 
 impl GltfBuilder {
     pub fn new(header: &Header) -> io::Result<Self> {
-        let extras = to_raw_value(&JsonWithRecipe { recipe: RawValue::from_string(header.recipe.clone())? })?;
-        let asset = Asset { generator: Some(header.application.clone()), extras: Some(extras), ..Asset::default() };
-        Ok(Self { root: Root { asset, ..Root::default() }, ..Self::default() })
+        let asset = Asset { generator: Some(header.application.clone()), ..Asset::default() };
+        let mut builder = Self { root: Root { asset, ..Root::default() }, ..Self::default() };
+        builder.set_recipe(header.recipe.clone())?;
+        Ok(builder)
+    }
+
+    /// Stores the JSON text that says what made the file.
+    pub fn set_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.root.asset.extras = Some(to_raw_value(&JsonWithRecipe { recipe: RawValue::from_string(recipe)? })?);
+        Ok(())
     }
 
     /// Adds an array whose elements have 1, 2 or 3 floats.

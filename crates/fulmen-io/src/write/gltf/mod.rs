@@ -68,6 +68,10 @@ impl Writer for GltfWriter<'_> {
         Ok(())
     }
 
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.builder.set_recipe(recipe)
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()> {
         // A viewer that plays no animation shows the brightest frame.
         let rest_frame_index = self.brightest_frame_index();

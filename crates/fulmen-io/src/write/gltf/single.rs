@@ -47,6 +47,11 @@ impl Writer for SingleMeshWriter<'_> {
         Ok(())
     }
 
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.header.recipe = recipe;
+        Ok(())
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()> {
         let header = &self.header;
         let frame = header.frame_for_tubes(&self.brightest);

@@ -118,6 +118,11 @@ impl Writer for UsdWriter<'_> {
         Ok(())
     }
 
+    fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {
+        self.header.recipe = recipe;
+        Ok(())
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()> {
         let sample_use = if self.header.frames.is_some() { SampleUse::TimeSamples } else { SampleUse::FirstValue };
         self.write(sample_use, None)

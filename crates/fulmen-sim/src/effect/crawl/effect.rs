@@ -138,7 +138,7 @@ impl EffectSettings for Crawl {
             writhe: crawl.writhe.clone(),
             motion_blur: crawl.motion_blur,
             arcs: Store::default(),
-            posed_sets: Store::with_spares(0),
+            posed_sets: Store::default().with_spares(0),
         }))
     }
 }

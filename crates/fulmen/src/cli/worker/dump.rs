@@ -28,6 +28,7 @@ use fulmen_io::read::{Arrays, Model, ReadOptions};
 use glam::{DAffine3, DMat4, Vec3};
 use serde::Deserialize;
 
+use crate::models::LoadedObject;
 use crate::{Error, Result, Scene, Session, output};
 
 /// The name that the dumped object gets, both in a draft's in-memory [`Model`] and in a bake's Alembic file.
@@ -84,7 +85,8 @@ impl ObjectDump {
     /// the next draft.
     pub(super) fn add_to(&self, scene: Scene, name: &str, session: &Session) -> Result<Scene> {
         let model = session.models.open_with(&self.path, |_| self.first_sample_as_model())?;
-        Ok(scene.with_object(name, model.object(&Default::default(), &Default::default())?, &model.hash))
+        let LoadedObject { object, hash } = model.object(&Default::default(), &Default::default())?;
+        Ok(scene.with_object(name, object, &hash.of_frames(&[])?))
     }
 
     /// The first sample as a pose, which is an object's geometry at one time. It is read afresh, since the host may
