@@ -3,23 +3,24 @@
 //! A channel is a row of overlapping *splats*, or spots of light. They are added up, so joints and forks leave no seam.
 //! For motion blur a splat is drawn in steps along its path over the shutter, and each step is hidden by the scene's
 //! objects as they are at that time. *Nearness* is `1 / depth`. The *canvas* is the picture with a border round it, and
-//! it is drawn in *bands* of [`BAND`] rows.
+//! it is drawn in *bands* of a few rows.
 //!
 //! A *layer* is one named object of lightning, usually one effect of the scene. A curve's `branch_depth` is the number
 //! of forks between it and the bolt's trunk.
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
 use fulmen_geo::Layer;
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 
+use super::core_band::{BandSums, SplatStep};
 use super::corona::glare_share;
 use super::kernel::{MAX_SUMMED_RADIUS, SplatKernel};
 use super::selection::ChannelSelection;
 use crate::camera::optics::{CHANNEL_BRIGHTNESS, Optics};
 use crate::camera::sampling::ChannelSample;
 use crate::camera::shutter_path::ShutterPath;
-use crate::image::BAND;
 use crate::set::holdout::HoldoutBand;
 use crate::settings::Paint;
 
@@ -43,23 +44,6 @@ const DEPTH_COLOURS: [Vec3; 6] = [
 const DEPTH_CORE_BRIGHTNESS: f32 = 1.4;
 const DEPTH_GLARE_BRIGHTNESS: f32 = 0.1;
 
-/// A square of [`BAND`] pixels a side, row after row.
-pub(super) type CoreTile = [[CorePixel; BAND]; BAND];
-/// The tiles of one band, from the left. Most of a picture is dark, and a dark tile is `None`.
-pub(super) type CoreBand = Vec<Option<Box<CoreTile>>>;
-
-/// The light that the splats leave in one pixel. The fourth value of each colour is unused.
-#[derive(Clone, Copy, Default)]
-pub(super) struct CorePixel {
-    pub core: Vec4,
-    /// The light that the lens spreads into a glare round the core.
-    pub glare: Vec4,
-    /// The depth of the splat that gave the most light.
-    pub depth: f32,
-    /// The most light that any one splat gave to this pixel.
-    strongest: f32,
-}
-
 /// The spot of light of one short stretch of channel.
 pub(super) struct Splat {
     path: ShutterPath,
@@ -70,9 +54,9 @@ pub(super) struct Splat {
     /// An object hides the splat where the object's nearness is greater than this.
     nearness: f32,
     /// Its light for the core, in all its pixels and steps together.
-    core: Vec4,
+    core: Vec3,
     /// Its light for the glare, in all its pixels and steps together.
-    glare: Vec4,
+    glare: Vec3,
 }
 
 /// Adds to `splats` those of a layer's selected curves that touch the canvas.
@@ -95,8 +79,8 @@ pub(super) fn add_splats(optics: &Optics, layer: &Layer, selection: ChannelSelec
                     kernel,
                     depth,
                     nearness: biased_depth.recip(),
-                    core: (core_colour * light).extend(0.0),
-                    glare: (glare_colour * light).extend(0.0),
+                    core: core_colour * light,
+                    glare: glare_colour * light,
                 });
             }
         });
@@ -134,18 +118,24 @@ impl Splat {
         [0, 1].map(|axis| pixels_within(self.path.middle[axis], reach[axis], &(0..canvas_size[axis])))
     }
 
-    /// Adds the splat to the `tiles` of one band, within these columns and rows, less what is hidden by the `holdout`,
+    /// Adds the splat to the `sums` of one band, within these columns and rows, less what is hidden by the `holdout`,
     /// which is whatever stands in front of the lightning.
-    pub fn draw(&self, [columns, rows]: &[Range<usize>; 2], holdout: Option<&HoldoutBand>, tiles: &mut CoreBand) {
+    #[inline(always)]
+    pub fn draw<S: Simd>(
+        &self,
+        simd: S,
+        [columns, rows]: &[Range<usize>; 2],
+        holdout: Option<&HoldoutBand>,
+        sums: &mut BandSums,
+    ) {
         let radius = self.kernel.radius();
         let total_weight = if self.step_count == 1 && radius.max_element() < MAX_SUMMED_RADIUS {
-            self.kernel.sum_over_pixels(self.path.middle)
+            self.kernel.sum_over_pixels(simd, self.path.middle)
         } else {
             self.kernel.area() * self.step_count as f32
         };
         let core = self.core / total_weight;
         let glare = self.glare / total_weight;
-        let strength = core.truncate().element_sum() + glare.truncate().element_sum();
 
         for step in 0..self.step_count {
             let middle = self.path.at(step, self.step_count);
@@ -154,29 +144,17 @@ impl Splat {
             if lit_columns.is_empty() || lit_rows.is_empty() {
                 continue;
             }
-            let holdout_samples = holdout.map_or(0..0, |holdout| holdout.samples_in(step, self.step_count));
-            let lit_tiles =
-                tiles.iter_mut().enumerate().take(lit_columns.end.div_ceil(BAND)).skip(lit_columns.start / BAND);
-            for (tile_index, tile) in lit_tiles {
-                let tile = tile.get_or_insert_default();
-                let columns_in_tile =
-                    lit_columns.start.max(tile_index * BAND)..lit_columns.end.min((tile_index + 1) * BAND);
-                for y in lit_rows.clone() {
-                    for x in columns_in_tile.clone() {
-                        let mut weight = self.kernel.weight(Vec2::new(x as f32, y as f32) + 0.5 - middle);
-                        if let Some(holdout) = holdout {
-                            weight *= holdout.visible_share([x, y], self.nearness, &holdout_samples);
-                        }
-                        let pixel = &mut tile[y % BAND][x % BAND];
-                        pixel.core += core * weight;
-                        pixel.glare += glare * weight;
-                        if weight * strength > pixel.strongest {
-                            pixel.strongest = weight * strength;
-                            pixel.depth = self.depth;
-                        }
-                    }
-                }
-            }
+            let splat_step = SplatStep {
+                kernel: &self.kernel,
+                middle,
+                pixels: [lit_columns, lit_rows],
+                core,
+                glare,
+                depth: self.depth,
+                nearness: self.nearness,
+                holdout_samples: holdout.map_or(0..0, |holdout| holdout.samples_in(step, self.step_count)),
+            };
+            sums.add(simd, &splat_step, holdout);
         }
     }
 }

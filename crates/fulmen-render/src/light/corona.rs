@@ -11,7 +11,7 @@
 
 use glam::Vec4;
 
-use super::channel::{CoreBand, CoreTile};
+use super::core_band::{CoreBand, CoreTile};
 use super::grid::TexelGrid;
 use crate::image::BAND;
 

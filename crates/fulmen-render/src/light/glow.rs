@@ -6,10 +6,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+use fulmen_geo::INSTRUCTIONS;
 use glam::Vec4;
 use rayon::prelude::*;
 
-use super::channel::{self, CoreBand, Splat};
+use super::channel::{self, Splat};
+use super::core_band::{BandSums, CoreBand};
 use super::corona::Corona;
 use super::halo::{Halo, source};
 use super::selection::ChannelSelection;
@@ -149,17 +152,17 @@ fn halo_of(selection: ChannelSelection, optics: &Optics, take: &Take<'_>, may_be
 /// Draws each selection's splats, and gives the bands of the canvas for each selection.
 fn draw_cores(splats: &[Vec<Splat>], canvas_size: [usize; 2], holdout: Option<&Holdout>) -> Vec<Vec<CoreBand>> {
     let bands = sort_into_bands(splats, canvas_size).into_par_iter().enumerate().map(|(band_index, band)| {
-        let mut cores = vec![CoreBand::new(); splats.len()];
-        if let Some(columns) = band.columns {
-            cores.fill(vec![None; columns.end.div_ceil(BAND)]);
-            let rows = band_index * BAND..canvas_size[1].min((band_index + 1) * BAND);
-            let window = [columns, rows];
-            let holdout = holdout.and_then(|holdout| holdout.band(&window));
-            for (selection_index, splat) in band.splats {
-                splat.draw(&window, holdout.as_ref(), &mut cores[selection_index]);
+        let Some(columns) = band.columns else { return vec![CoreBand::new(); splats.len()] };
+        let mut sums = Vec::from_iter(splats.iter().map(|_| BandSums::new(&columns)));
+        let rows = band_index * BAND..canvas_size[1].min((band_index + 1) * BAND);
+        let window = [columns, rows];
+        let holdout = holdout.and_then(|holdout| holdout.band(&window));
+        dispatch!(*INSTRUCTIONS, simd => {
+            for &(selection_index, splat) in &band.splats {
+                splat.draw(simd, &window, holdout.as_ref(), &mut sums[selection_index]);
             }
-        }
-        cores
+        });
+        sums.into_iter().map(BandSums::into_tiles).collect()
     });
     let mut by_selection = vec![Vec::new(); splats.len()];
     for cores_in_band in Vec::from_par_iter(bands) {

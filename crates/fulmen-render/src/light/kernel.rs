@@ -6,6 +6,7 @@
 
 use std::f32::consts::PI;
 
+use fearless_simd::{Simd, SimdBase, SimdFloat, f32x8};
 use glam::{Vec2, Vec3};
 
 use crate::camera::optics::Optics;
@@ -72,24 +73,42 @@ impl SplatKernel {
         PI * (flat * flat + 256.0 / 315.0 * flat * soft + 0.2 * soft * soft) * aspect
     }
 
-    /// The weight at an offset in pixels from the kernel's middle.
-    pub fn weight(&self, offset: Vec2) -> f32 {
-        let distance_squared = Vec2::new(offset.x / self.aspect, offset.y).length_squared();
+    /// The squares of some offsets in columns from the kernel's middle, once they are measured in rows of pixels.
+    #[inline(always)]
+    pub fn across_squared<S: Simd>(&self, offsets: f32x8<S>) -> f32x8<S> {
+        let across = offsets / self.aspect;
+        across * across
+    }
+
+    /// The weights of some pixels in a row that is so many rows `down` from the kernel's middle.
+    #[inline(always)]
+    pub fn weights<S: Simd>(&self, across_squared: f32x8<S>, down: f32) -> f32x8<S> {
+        let distance_squared = across_squared + down * down;
         let into_edge_squared = if self.flat_radius > 0.0 {
             let into_edge = (distance_squared.sqrt() - self.flat_radius).max(0.0);
             into_edge * into_edge
         } else {
             distance_squared
         };
-        let falloff = (1.0 - into_edge_squared / (self.soft_edge * self.soft_edge)).max(0.0);
+        let one = f32x8::splat(across_squared.simd, 1.0);
+        let falloff = (one - into_edge_squared / (self.soft_edge * self.soft_edge)).max(0.0);
         (falloff * falloff) * (falloff * falloff)
     }
 
     /// The sum of the weights of the five by five pixels round `middle`. For a small kernel, this sum differs from the
     /// integral that `area` gives.
-    pub fn sum_over_pixels(&self, middle: Vec2) -> f32 {
+    #[inline(always)]
+    pub fn sum_over_pixels<S: Simd>(&self, simd: S, middle: Vec2) -> f32 {
         let to_nearest_pixel = middle.floor() + 0.5 - middle;
-        let steps = [-2.0, -1.0, 0.0, 1.0, 2.0];
-        steps.iter().flat_map(|&y| steps.map(|x| self.weight(to_nearest_pixel + Vec2::new(x, y)))).sum()
+        // Only the first five lanes are used.
+        let steps = [-2.0, -1.0, 0.0, 1.0, 2.0, 0.0, 0.0, 0.0];
+        let across_squared = self.across_squared(f32x8::from_slice(simd, &steps) + to_nearest_pixel.x);
+        let mut sum = 0.0;
+        for step_down in &steps[..5] {
+            for weight in &self.weights(across_squared, to_nearest_pixel.y + step_down).as_slice()[..5] {
+                sum += weight;
+            }
+        }
+        sum
     }
 }

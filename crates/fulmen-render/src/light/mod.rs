@@ -6,6 +6,7 @@
 
 mod channel;
 mod cloud;
+mod core_band;
 pub(crate) mod corona;
 mod fog;
 pub(crate) mod glow;

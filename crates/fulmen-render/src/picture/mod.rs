@@ -45,10 +45,12 @@ pub struct Picture<'a> {
     /// The view of the whole canvas, which is the picture with a border round it.
     view: View,
     frame: &'a Frame,
-    /// The glow of all the channels, and then that of each extra layer of an EXR.
+    /// The glow of all the channels, and then those of an EXR's extra layers.
     glows: Vec<ChannelGlow>,
-    /// The names of an EXR's extra layers, in the order of their glows.
+    /// The names of an EXR's extra layers.
     extra_layer_names: Vec<String>,
+    /// The index in `glows` of each extra layer's glow.
+    extra_layer_glows: Vec<usize>,
     /// Whether an EXR gets a layer of the light on the set.
     has_light_layer: bool,
     /// What hides the lightning. `None` if nothing does, or if there is nothing to hide.
@@ -97,11 +99,19 @@ impl<'a> Picture<'a> {
         let frame = take.frame;
         let mut selections = vec![ChannelSelection::All];
         let mut extra_layer_names = Vec::new();
+        let mut extra_layer_glows = Vec::new();
         if take.extras.effects {
-            selections.extend((0..frame.layers.len()).map(ChannelSelection::Layer));
+            if frame.layers.len() == 1 {
+                // The glow of the only effect is that of all the channels.
+                extra_layer_glows.push(0);
+            } else {
+                extra_layer_glows.extend(1..=frame.layers.len());
+                selections.extend((0..frame.layers.len()).map(ChannelSelection::Layer));
+            }
             extra_layer_names = effect_layer_names(frame.layers.iter().map(|layer| layer.name.as_str()));
         }
         if take.extras.trunk {
+            extra_layer_glows.push(selections.len());
             selections.push(ChannelSelection::Trunk);
             extra_layer_names.push("trunk".to_owned());
         }
@@ -122,6 +132,7 @@ impl<'a> Picture<'a> {
             frame,
             glows,
             extra_layer_names,
+            extra_layer_glows,
             has_light_layer: take.extras.light,
             holdout: if needs_holdout { holdout } else { None },
             surfaces: if needs_surfaces { SetSurfaces::new(&optics, take, has_shadows, is_preview) } else { None },
@@ -195,8 +206,8 @@ impl<'a> Picture<'a> {
         for part in [&all_channels.core, &all_channels.corona, &all_channels.halo] {
             block.add_layer(part.iter().copied());
         }
-        for extra_layer in &row.glows[1..] {
-            block.add_layer(extra_layer.sum());
+        for &index in &self.extra_layer_glows {
+            block.add_layer(row.glows[index].sum());
         }
         if self.has_light_layer {
             block.add_layer(row.set_light.iter().copied());

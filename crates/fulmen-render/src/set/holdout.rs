@@ -11,6 +11,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, f32x8};
 use glam::DVec2;
 use rayon::prelude::*;
 
@@ -177,17 +178,31 @@ impl HoldoutBand {
         step * self.samples_per_pixel / step_count..((step + 1) * self.samples_per_pixel).div_ceil(step_count)
     }
 
-    /// The share of a pixel of the canvas in which something of this nearness shows, going by these `samples` of it.
-    pub fn visible_share(&self, [x, y]: [usize; 2], nearness: f32, samples: &Range<usize>) -> f32 {
+    /// For eight pixels of the canvas, from one rightwards: the share of each in which something of this nearness shows,
+    /// going by these `samples` of it. The shares of any that lie beyond the window mean nothing.
+    #[inline(always)]
+    pub fn visible_shares<S: Simd>(
+        &self,
+        simd: S,
+        [x, y]: [usize; 2],
+        nearness: f32,
+        samples: &Range<usize>,
+    ) -> f32x8<S> {
         let pixel = (y - self.corner[1]) * self.width + x - self.corner[0];
-        if nearness >= self.nearest[pixel] {
-            return self.unmatted_share(pixel);
+        let zero = f32x8::splat(simd, 0.0);
+        let one = f32x8::splat(simd, 1.0);
+        let unmatted = if self.unmatted.is_empty() { one } else { eight_from(simd, &self.unmatted[pixel..]) };
+        let is_in_front = eight_from(simd, &self.nearest[pixel..]).simd_le(nearness);
+        let is_behind = eight_from(simd, &self.farthest[pixel..]).simd_gt(nearness);
+        if (is_in_front | is_behind).all_true() {
+            return is_in_front.select(unmatted, zero);
         }
-        if nearness < self.farthest[pixel] {
-            return 0.0;
+        let mut open_counts = zero;
+        for sample in samples.clone() {
+            let is_open = eight_from(simd, &self.samples[sample * self.area() + pixel..]).simd_le(nearness);
+            open_counts += is_open.select(one, zero);
         }
-        let open_samples = samples.clone().filter(|sample| nearness >= self.samples[sample * self.area() + pixel]);
-        self.unmatted_share(pixel) * open_samples.count() as f32 / samples.len() as f32
+        is_in_front.select(unmatted, unmatted * open_counts / samples.len() as f32)
     }
 
     /// The cover of each pixel of the window in one row of the canvas.
@@ -221,6 +236,17 @@ impl HoldoutBand {
     fn unmatted_share(&self, pixel: usize) -> f32 {
         self.unmatted.get(pixel).copied().unwrap_or(1.0)
     }
+}
+
+/// The first eight of some values, with zeros in place of any that are missing.
+#[inline(always)]
+fn eight_from<S: Simd>(simd: S, values: &[f32]) -> f32x8<S> {
+    if let Some(eight) = values.first_chunk::<8>() {
+        return f32x8::from_slice(simd, eight);
+    }
+    let mut padded = [0.0; 8];
+    padded[..values.len()].copy_from_slice(values);
+    f32x8::from_slice(simd, &padded)
 }
 
 impl PixelCover {
