@@ -144,13 +144,13 @@ def check_one_swatch_recolours_one_effect(folder: Path) -> None:
     bpy.ops.fulmen.duplicate()
     copy = bpy.context.object
     copy.fulmen.color = (0, 1, 0)
-    assert copy.fulmen.color[:] == (0, 1, 0)
+    assert copy.fulmen.color == [0, 1, 0]
     original.hide_render = module("rig.parts").part(original, "Flash").hide_render = True
     for rows in (SKY, GROUND):
         red, green, blue = render(1)[rows].sum(axis=(0, 1))
         assert red == blue == 0 < green
     bpy.ops.fulmen.reload()
-    assert copy.fulmen.color[:] == (0, 1, 0)
+    assert copy.fulmen.color == [0, 1, 0]
     assert tuple(module("rig.parts").get(copy, "Mean Color")) == (0, 0, 0)
     bpy.ops.fulmen.delete()
     original.hide_render = False

@@ -99,9 +99,11 @@ def check_the_panels_draw_every_key(folder):
         # Until a draft says which settings are idle, all are shown.
         shown = set(sidebar())
         for owner, key in keys:
-            names = {f"{owner.path_from_id()}:{key.property_name}{it}" for it in ("", "_angle", "_fields")}
+            views = module("ui.views")
+            names = {f"fulmen:{views.name_of(kind, key, style)}" for style in (views.Style.ANGLE, views.Style.FRAMES)}
+            names.add(f"{owner.path_from_id()}:{key.property_name}")
             # An empty list shows only its heading, and a ramp is a curve under its heading.
-            lists = [*module("ui.setting_properties").FRAME_LISTS, *module("ui.ramps").RAMPS]
+            lists = [*schema.FRAME_LISTS, *module("ui.ramps").RAMPS]
             is_list = key.is_object_list or key.path in lists
             assert shown & names or is_list and shown & {key.label, key.checkbox} - {None}, key.path
 
@@ -133,6 +135,21 @@ def check_the_panels_show_only_what_applies(folder):
         assert "wander" not in sidebar(), "at once"
         strike.growth.wander = 2
         assert shown("wander", "particles") == ({"particles"} if preset == "lichtenberg" else set())
+
+
+def check_the_panels_views_read_and_write_the_active_effect(folder):
+    views = bpy.context.scene.fulmen
+    for name in views.bl_rna.properties.keys():
+        getattr(views, name)
+    other, (bolt, strike) = added()[0], added()
+    settle()
+    views.strike_roll_angle, views.color, views.contact = np.pi / 2, (1, 0, 0), 9
+    assert (strike.roll, bolt.fulmen.color, strike.frame) == (90, [1, 0, 0], 9)
+    assert views.strike_width_auto > 0
+    assert not strike.use_width
+    views.strike_width_auto = 0.5
+    assert (strike.width, strike.use_width) == (0.5, True)
+    assert (other.fulmen.strike.roll, other.fulmen.contact) == (0, 6)
 
 
 def check_no_message_moves_a_control(folder):
@@ -228,7 +245,7 @@ def check_no_unit_or_form_depends_on_a_doc_comment(folder):
     bolt, strike = added()
     for group, name, unit in [
         (strike, "width", "LENGTH"),
-        (strike, "roll_angle", "ROTATION"),
+        (bpy.context.scene.fulmen, "strike_roll_angle", "ROTATION"),
         (strike.timing, "fade", "TIME_ABSOLUTE"),
         (bolt.fulmen.arc, "rise", "NONE"),
         (bolt.fulmen.crawl, "band", "LENGTH"),

@@ -208,7 +208,7 @@ def check_the_settings_and_the_bake_of_an_override_outlast_its_file(folder):
         arc.avoid.add().object = ball((9, 0, 5), 1)
         select(bolt)
         assert "comes from the linked file" in refusal(bpy.ops.fulmen.remove_object, key="avoid", index=0)
-        assert "roll_angle" not in sidebar()
+        assert "arc_roll_angle" in sidebar()
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"shot{is_baked_there}.blend"))
         for bakes in (False, True):
             if bakes:

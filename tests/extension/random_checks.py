@@ -61,7 +61,7 @@ def set_control(rng):
         field.store(type(field.stored)(random_number(rng, setting, field.stored)))
     elif form == "VECTOR":
         field.store([random_number(rng, setting, it) for it in field.stored])
-    elif setting.path in module("ui.setting_properties").FRAME_LISTS:
+    elif setting.path in module("settings.schema").FRAME_LISTS:
         bpy.ops.fulmen.add_frame(key=setting.path)
     else:
         field.store(rng.choice(["", "1, 0", "3", "soon", "[1, 2]", '"F"']))

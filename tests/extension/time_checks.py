@@ -127,7 +127,7 @@ def check_the_timeline_marks_the_strokes_and_moves_with_the_contact(folder):
     assert markers() == [(3, "Cut"), (6, "⚡Lightning"), (9, "⚡"), (13, "⚡")]
     trunk = channels(bolt, 6)["position"]
     bolt.fulmen.contact = 10
-    strike.restrikes_fields[1] += 1
+    bpy.context.scene.fulmen.strike_restrikes_fields[1] += 1
     settle()
     assert [it[0] for it in markers()] == [3, 10, 13, 18]
     assert bpy.context.scene.frame_current == 10

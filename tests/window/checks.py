@@ -60,10 +60,10 @@ def check_add_shows_a_bright_line_at_any_zoom():
 
 def check_a_drag_is_followed_and_can_be_cancelled_and_undone():
     bolt = yield from add()
-    closer()
+    closer(16)
     start = points(bolt, is_trunk=True)
     yield 0.3
-    yield from click(*pixel(start[0] + (0, 0, bolt.fulmen.strike.source.empty_display_size)))
+    yield from click(*pixel(start[0]))
     assert bpy.context.view_layer.objects.active == bolt.fulmen.strike.source
     for ending in ("ESC", "LEFTMOUSE"):
         yield from press("G")

@@ -20,6 +20,7 @@ from .ui import (
     properties,
     ramps,
     sketching,
+    views,
 )
 from .worker import process
 
@@ -46,6 +47,7 @@ _HANDLERS = [pair for module in _MODULES_WITH_HANDLERS for pair in module.HANDLE
 
 def register() -> None:
     properties.register()
+    views.register()
     active.register()
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
@@ -69,6 +71,7 @@ def unregister() -> None:
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
     active.unregister()
+    views.unregister()
     properties.unregister()
     loop.cancel_all()
     process.stop()

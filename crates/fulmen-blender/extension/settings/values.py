@@ -111,6 +111,12 @@ def effect_table(bolt: Object, kind: str | None = None) -> Field:
     return Field(bolt.fulmen, EFFECTS[kind or bolt.fulmen.effect])
 
 
+def field_of(bolt: Object, kind: str, setting: Setting) -> Field:
+    """One setting of one kind of effect on a bolt, whether or not it is in use."""
+    table_path = f"{kind}.{setting.path}".rpartition(".")[0]
+    return Field(bolt.fulmen.path_resolve(table_path), setting)
+
+
 def effect_group(bolt: Object) -> PropertyGroup:
     """The property group of the bolt's present kind of effect, such as `bolt.fulmen.strike`."""
     return getattr(bolt.fulmen, bolt.fulmen.effect)

@@ -39,9 +39,9 @@ def _draw_settings(layout: UILayout, bolt: Object, setting_paths: list[str]) -> 
     column.active = values.effect_group(bolt).enabled
     fields = values.by_path(bolt)
     for path in setting_paths:
-        if path == "frame" and widgets.has_views(fields[path]):
+        if path == "frame":
             # The `contact` property sets `frame`, and moves the frames of the later strokes along with it.
-            column.prop(bolt.fulmen, "contact")
+            column.prop(bpy.context.scene.fulmen, "contact")
         else:
             widgets.control(column, fields[path])
         if path == "guide":
@@ -233,7 +233,7 @@ class FULMEN_PT_look(_Panel):
         if upgrade.is_possible(bolt):
             layout.operator("fulmen.update_look", icon="FILE_REFRESH")
         if colours.can_recolour(bolt):
-            widgets.labelled(layout, "Color").prop(bolt.fulmen, "color", text="")
+            widgets.labelled(layout, "Color").prop(context.scene.fulmen, "color", text="")
             layout.separator()
         for layer_name in shaders.LAYERS:
             self._draw_layer(layout, bolt, layer_name, material_owner=bolt if layer_name == "Core" else glow_owner)

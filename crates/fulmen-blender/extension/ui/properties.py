@@ -6,19 +6,19 @@ same for every kind. Scripts and saved files depend on all their names.
 A "draft" is one frame that is grown on demand. The "contact" is the frame on which the lightning reaches its target.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 from bpy import props
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
-from ..authoring import presets, switching
+from ..authoring import presets, retiming, switching
 from ..common.errors import EXPECTED, explain
 from ..rig import colours
-from ..settings import facts, values
 from ..settings.schema import EFFECTS, PRESETS
 from . import setting_properties
-from .setting_properties import FRAME_LISTS, OVERRIDABLE, enum_items, on_edit
+from .setting_properties import OVERRIDABLE, enum_items, on_edit
 
 
 def _on_effect(settings: PropertyGroup, context: Context) -> None:
@@ -34,28 +34,9 @@ def _on_preset(settings: PropertyGroup, _: Context) -> None:
         settings.problem = explain(error)
 
 
-def _get_contact(settings: PropertyGroup) -> int:
-    """The setting `frame`, or its automatic value. It is 0 for a kind of effect that has no such setting."""
-    bolt = settings.id_data
-    field = values.by_path(bolt).get("frame")
-    if field is None:
-        return 0
-    if field.is_given:
-        return field.stored
-    return facts.automatic_value(bolt, field.setting) or 0
-
-
-def _set_contact(settings: PropertyGroup, frame: int) -> None:
-    """Moves the whole flash in time. If the playhead is on the contact, it moves too."""
-    fields = values.by_path(settings.id_data)
-    old_frame = _get_contact(settings)
-    for path in FRAME_LISTS:
-        if path in fields and (frames := fields[path].integers()):
-            fields[path].write([later + frame - old_frame for later in frames])
-    fields["frame"].write(frame)
-    scene = bpy.context.scene
-    if scene.frame_current == old_frame:
-        scene.frame_current = frame
+def _for_scripts(read: Callable[[Object], Any], write: Callable[[Object, Any], None]) -> property:
+    """An attribute that only Python sees. The panels have a property for the same thing in `views`."""
+    return property(lambda settings: read(settings.id_data), lambda settings, value: write(settings.id_data, value))
 
 
 def _kind_items() -> list[tuple[str, str, str, int]]:
@@ -86,23 +67,6 @@ def _controls() -> dict[str, Any]:
             options=set(),
             update=on_edit,
             **OVERRIDABLE,
-        ),
-        "contact": props.IntProperty(
-            name="Contact Frame",
-            description="The first frame of contact. The restrikes move with it",
-            get=_get_contact,
-            set=_set_contact,
-            options={"SKIP_SAVE"},
-        ),
-        "color": props.FloatVectorProperty(
-            name="Color",
-            description="One color for the channels, their glow and their light",
-            subtype="COLOR",
-            min=0,
-            soft_max=1,
-            get=lambda settings: colours.light_colour(settings.id_data),
-            set=lambda settings, colour: colours.recolour(settings.id_data, colour),
-            options={"SKIP_SAVE"},
         ),
         "live": props.BoolProperty(
             name="Live",
@@ -155,7 +119,12 @@ def register() -> None:
     for kind, table in EFFECTS.items():
         group = setting_properties.register_table(f"Fulmen_{kind}", table, object_row)
         properties[kind] = props.PointerProperty(type=group, **OVERRIDABLE)
-    settings_group = setting_properties.register_group("FulmenSettings", properties)
+    settings_group = setting_properties.register_group(
+        "FulmenSettings",
+        properties,
+        contact=_for_scripts(retiming.contact, retiming.move_contact),
+        color=_for_scripts(colours.light_colour, colours.recolour),
+    )
     bpy.types.Object.fulmen = props.PointerProperty(type=settings_group, **OVERRIDABLE)
 
 

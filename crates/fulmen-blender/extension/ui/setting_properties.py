@@ -1,16 +1,9 @@
 """Makes a Blender property for each setting in the schema of scene files, and a property group for each table.
 
-A setting may get more properties than the one that stores it:
-
-- `use_NAME` is the checkbox of an optional setting;
-- `auto_NAME` shows the automatic value while that checkbox is not ticked;
-- `NAME_angle` shows degrees as one of Blender's angles, which are in radians;
-- `NAME_fields` shows a list of frames as a field for each.
-
-Scripts and saved files depend on these names.
+An optional setting also gets `use_NAME`, its checkbox. Scripts and saved files depend on these names. No property here
+may have a getter of its own; `views` says why.
 """
 
-import math
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -26,20 +19,14 @@ from ..settings import facts, labels, values
 from ..settings.schema import Form, Setting, Unit
 from ..settings.values import Field
 
-# The settings that list frames, which the panels show as a field for each frame.
-FRAME_LISTS = ("restrikes", "split_frames")
-# A list with more frames than this is shown as text.
-MAX_FRAME_FIELDS = 16
-
-# Degrees are stored as plain numbers, and get their unit through `NAME_angle`.
+# Degrees are stored as plain numbers, and get their unit through a view.
 _BLENDER_UNITS = {Unit.NONE: "NONE", Unit.DEGREES: "NONE", Unit.LENGTH: "LENGTH", Unit.SECONDS: "TIME_ABSOLUTE"}
 # A number with no unit is shown as a slider if its limits are no farther apart than this.
 _MAX_SLIDER_RANGE = 4
 # The choices whose labels are not just their names in title case.
 _ABBREVIATED_CHOICES = ("dla", "lsystem")
 
-# The argument that lets a file which links a bolt override a property. The properties that store nothing do not get it,
-# since Blender would set them again as it opens that file.
+# The argument that lets a file which links a bolt override a property.
 OVERRIDABLE = {"override": {"LIBRARY_OVERRIDABLE"}}
 # Rows can be added to an overridden list too. They have no names, so Blender must tell them apart by their places.
 _OVERRIDABLE_LIST = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION", "NO_PROPERTY_NAME"}}
@@ -51,9 +38,9 @@ Arguments = dict[str, Any]
 _registered_groups: list[type] = []
 
 
-def register_group(name: str, properties: dict[str, Any]) -> type:
+def register_group(name: str, properties: dict[str, Any], **python_attributes: Any) -> type:
     """Makes and registers a property group."""
-    group = type(name, (PropertyGroup,), {"__annotations__": properties})
+    group = type(name, (PropertyGroup,), {"__annotations__": properties, **python_attributes})
     bpy.utils.register_class(group)
     _registered_groups.append(group)
     return group
@@ -114,7 +101,7 @@ def _object_property(setting: Setting, arguments: Arguments) -> Any:
     return props.PointerProperty(type=Object, poll=poll, update=update, **arguments)
 
 
-def _number_property(setting: Setting, arguments: Arguments) -> Any:
+def number_property(setting: Setting, arguments: Arguments) -> Any:
     # A property must have a default, so an optional setting gets the allowed number that is nearest to 1.
     fallback = min(max(1, setting.minimum), setting.maximum)
     default = fallback if setting.default is None else setting.default
@@ -144,7 +131,7 @@ def _value_property(setting: Setting, arguments: Arguments) -> Any:
     if setting.form in (Form.TEXT, Form.LIST):
         default = "" if setting.default is None else values.stored_form(setting, setting.default)
         return props.StringProperty(default=default, **arguments)
-    return _number_property(setting, arguments)
+    return number_property(setting, arguments)
 
 
 def _ticking(checkbox: str) -> UpdateCallback:
@@ -171,57 +158,6 @@ def _checkbox_property(setting: Setting) -> Any:
     )
 
 
-def _automatic_view(setting: Setting, arguments: Arguments) -> Any:
-    def get_value(group: PropertyGroup) -> Any:
-        automatic = facts.automatic_value(group.id_data, setting)
-        return Field(group, setting).stored if automatic is None else automatic
-
-    def set_value(group: PropertyGroup, value: Any) -> None:
-        Field(group, setting).store(value)
-
-    return _number_property(setting, arguments | {"get": get_value, "set": set_value})
-
-
-def _angle_view(setting: Setting, arguments: Arguments) -> Any:
-    def get_radians(group: PropertyGroup) -> float:
-        return math.radians(Field(group, setting).stored)
-
-    def set_radians(group: PropertyGroup, radians: float) -> None:
-        # Rounding hides the error of going through 32-bit radians.
-        Field(group, setting).store(round(math.degrees(radians), 3))
-
-    limits = {"min": math.radians(setting.minimum), "max": math.radians(setting.maximum)}
-    return props.FloatProperty(get=get_radians, set=set_radians, subtype="ANGLE", **limits, **arguments)
-
-
-def _frames_view(setting: Setting, arguments: Arguments) -> Any:
-    """A vector of a fixed length, of which the panels show only as many items as the list has."""
-
-    def get_frames(group: PropertyGroup) -> list[int]:
-        frames = Field(group, setting).integers() or []
-        return (frames + [0] * MAX_FRAME_FIELDS)[:MAX_FRAME_FIELDS]
-
-    def set_frames(group: PropertyGroup, frames: list[int]) -> None:
-        field = Field(group, setting)
-        count = len(field.integers() or [])
-        field.write(list(frames[:count]))
-
-    return props.IntVectorProperty(get=get_frames, set=set_frames, size=MAX_FRAME_FIELDS, **arguments)
-
-
-def _views(setting: Setting, arguments: Arguments) -> dict[str, Any]:
-    """The properties that store nothing, and show a setting as the panels want it."""
-    arguments = arguments | {"options": {"SKIP_SAVE"}}
-    views = {}
-    if setting.checkbox and setting.form in (Form.INTEGER, Form.NUMBER, Form.VECTOR):
-        views[f"auto_{setting.name}"] = _automatic_view(setting, arguments)
-    if setting.unit is Unit.DEGREES and setting.form is Form.NUMBER:
-        views[f"{setting.name}_angle"] = _angle_view(setting, arguments)
-    if setting.path in FRAME_LISTS:
-        views[f"{setting.name}_fields"] = _frames_view(setting, arguments)
-    return views
-
-
 def register_table(group_name: str, table: Setting, object_row: type) -> type:
     """Makes and registers the property group of a table, and those of the tables in it."""
     properties = {}
@@ -239,7 +175,6 @@ def register_table(group_name: str, table: Setting, object_row: type) -> type:
             update = _ticking(setting.checkbox) if setting.checkbox else on_edit
             stored = _value_property(setting, arguments | OVERRIDABLE | {"update": update})
         properties[setting.property_name] = stored
-        properties |= _views(setting, arguments)
         if setting.checkbox:
             properties[setting.checkbox] = _checkbox_property(setting)
     return register_group(group_name, properties)

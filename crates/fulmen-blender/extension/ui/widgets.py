@@ -6,12 +6,13 @@ Labels go inside or above their fields, so that a narrow sidebar cuts none off.
 import textwrap
 
 import bpy
-from bpy.types import Context, UILayout
+from bpy.types import Context, PropertyGroup, UILayout
 
 from ..settings import facts
-from ..settings.schema import Form, Unit
+from ..settings.schema import FRAME_LISTS, Form
 from ..settings.values import Field
-from .setting_properties import FRAME_LISTS, MAX_FRAME_FIELDS
+from . import views
+from .views import MAX_FRAME_FIELDS, Style
 
 # A label of up to this many letters goes beside its field, in this share of the width. A longer one goes above it.
 _MAX_SIDE_LABEL_LETTERS = 9
@@ -65,9 +66,9 @@ def socket_value(layout: UILayout, socket: bpy.types.NodeSocket, text: str) -> N
         layout.prop(socket, "default_value", text=text)
 
 
-def has_views(field: Field) -> bool:
-    """Whether the properties that show a setting in a handier form can be edited. On an override they cannot."""
-    return not field.group.id_data.override_library
+def _view(field: Field, style: Style) -> tuple[PropertyGroup, str]:
+    """The owner and the name of the property that shows a field of the active effect in a handier form."""
+    return bpy.context.scene.fulmen, views.name_of(field.group.id_data.fulmen.effect, field.setting, style)
 
 
 def _remove_button(row: UILayout, operator_name: str, field: Field, index: int) -> None:
@@ -104,11 +105,11 @@ def _frame_list(layout: UILayout, field: Field, frame_count: int) -> None:
         note.label(text="Random" if drawn_frames is None else f"Random: {drawn_frames or 'none'}", icon="BLANK1")
     for index in range(frame_count):
         row = column.row(align=True)
-        row.prop(field.group, f"{setting.name}_fields", index=index, text="Frame")
+        row.prop(*_view(field, Style.FRAMES), index=index, text="Frame")
         _remove_button(row, "fulmen.remove_frame", field, index)
 
 
-def _value(layout: UILayout, field: Field, property_name: str) -> None:
+def _value(layout: UILayout, field: Field, owner: PropertyGroup, property_name: str) -> None:
     """Draws a property that holds or shows the setting's value."""
     setting = field.setting
     if setting.form is Form.VECTOR:
@@ -116,18 +117,16 @@ def _value(layout: UILayout, field: Field, property_name: str) -> None:
         column.label(text=setting.label)
         part_labels = ["X", "Y", "Z"] if setting.size == 3 else _PAIR_LABELS.get(setting.name, [""] * setting.size)
         for index, part_label in enumerate(part_labels):
-            column.prop(field.group, property_name, index=index, text=part_label)
-    elif setting.unit is Unit.DEGREES and setting.form is Form.NUMBER and not setting.checkbox and has_views(field):
-        layout.prop(field.group, f"{setting.name}_angle", text=setting.label)
+            column.prop(owner, property_name, index=index, text=part_label)
     elif setting.form in (Form.INTEGER, Form.NUMBER, Form.BOOLEAN):
-        layout.prop(field.group, property_name, text=setting.label)
+        layout.prop(owner, property_name, text=setting.label)
     else:
         placeholder = ""
         if setting.name == "to":
             placeholder = "Ground"
         elif setting.form is Form.LIST:
             placeholder = "Values, with commas"
-        labelled(layout, setting.label).prop(field.group, property_name, text="", placeholder=placeholder)
+        labelled(layout, setting.label).prop(owner, property_name, text="", placeholder=placeholder)
 
 
 def _optional_value(layout: UILayout, field: Field) -> None:
@@ -137,12 +136,11 @@ def _optional_value(layout: UILayout, field: Field) -> None:
     row.prop(field.group, setting.checkbox, text="")
     value_row = row.row(align=True)
     value_row.active = field.is_given
-    automatic_property = f"auto_{setting.name}"
     has_automatic_value = facts.automatic_value(field.group.id_data, setting) is not None
     if field.is_given:
-        _value(value_row, field, setting.property_name)
-    elif has_automatic_value and hasattr(field.group, automatic_property):
-        _value(value_row, field, automatic_property)
+        _value(value_row, field, field.group, setting.property_name)
+    elif has_automatic_value and Style.AUTOMATIC in views.styles_of(setting):
+        _value(value_row, field, *_view(field, Style.AUTOMATIC))
     else:
         value_row.label(text=f"{setting.label}: {facts.placeholder(setting)}")
 
@@ -150,12 +148,14 @@ def _optional_value(layout: UILayout, field: Field) -> None:
 def control(layout: UILayout, field: Field) -> None:
     """Draws whichever control suits a setting."""
     setting = field.setting
-    frames = field.integers() if setting.path in FRAME_LISTS and has_views(field) else None
+    frames = field.integers() if setting.path in FRAME_LISTS else None
     if setting.is_object_list:
         _object_list(layout, field)
     elif frames is not None and len(frames) <= MAX_FRAME_FIELDS:
         _frame_list(layout, field, len(frames))
     elif setting.checkbox:
         _optional_value(layout, field)
+    elif Style.ANGLE in views.styles_of(setting):
+        _value(layout, field, *_view(field, Style.ANGLE))
     else:
-        _value(layout, field, setting.property_name)
+        _value(layout, field, field.group, setting.property_name)
