@@ -140,6 +140,7 @@ class Growth(TypedDict, total=False):
     reach: float | None
     direction: Sequence[float] | NDArray[Any] | None
     arms: int | None
+    stem: float | None
     spread: float | None
     flatten: float | None
     plane: Sequence[float] | NDArray[Any] | None
@@ -370,6 +371,7 @@ class CrawlGrowth(TypedDict, total=False):
     reach: float | None
     direction: Sequence[float] | NDArray[Any] | None
     arms: int | None
+    stem: float | None
     spread: float | None
     flatten: float | None
     plane: Sequence[float] | NDArray[Any] | None
@@ -444,6 +446,7 @@ class ChainGrowth(TypedDict, total=False):
     reach: float | None
     direction: Sequence[float] | NDArray[Any] | None
     arms: int | None
+    stem: float | None
     spread: float | None
     flatten: float | None
     plane: Sequence[float] | NDArray[Any] | None

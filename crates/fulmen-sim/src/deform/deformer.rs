@@ -171,6 +171,7 @@ impl Deformer {
     fn add_writhing(&self, writhe: &Writhe, posed: PosedProxy, points: &mut [DVec3]) {
         let birth = self.tracker.birth_domain();
         let gap = birth.gap();
+        let writhe = writhe.ironed(self.tracker.spec().bolt.detail.resample.ironing_length().into());
         let limits = self.writhe_limits(posed, points);
         let has_trunk = self.bolt.trunk().is_some();
         for (point, position) in points.iter_mut().enumerate() {

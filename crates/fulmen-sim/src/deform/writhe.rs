@@ -38,6 +38,7 @@ const MAX_WAVES_JITTER: f32 = 1.3;
 /// The greatest random factor on a wave's `frequency`.
 const MAX_FREQUENCY_JITTER: f32 = 1.4;
 
+#[derive(Clone, Copy)]
 struct Wave {
     /// The direction of travel, times the waves in a gap.
     wave_vector: DVec3,
@@ -73,6 +74,15 @@ impl Writhe {
             }
         }
         (amount > 0.0).then_some(Self { waves })
+    }
+
+    /// This writhing after a Gaussian filter whose standard deviation is `length`, which takes out the short waves.
+    pub fn ironed(&self, length: f64) -> Self {
+        let filtered = |wave: &Wave| {
+            let radians = TAU * wave.wave_vector.length() * length;
+            Wave { push: wave.push * libm::exp(-0.5 * radians * radians), ..*wave }
+        };
+        Self { waves: self.waves.iter().map(filtered).collect() }
     }
 
     /// The offset that the waves give a place. That place is relative to the bolt's source, and both are in gaps.

@@ -12,6 +12,7 @@ mod exposure;
 mod filaments;
 mod focus;
 mod ground;
+mod ironing;
 mod prune;
 mod remake;
 mod resample;

@@ -1,10 +1,12 @@
 //! A detail pass for the `resample` settings: it smooths a bolt's branches, and gives their segments an even length.
 //!
-//! The smoothing is Laplacian: each point moves towards the midpoint of its two neighbours. The ends of branches, and
+//! The smoothing is Laplacian: each point moves towards the midpoint of its two neighbours. Above 1, the
+//! `smooth` setting also *irons* each branch with a low-pass filter. The ends of branches, and
 //! the joints where branches meet, stay exactly where they are. Neither step moves a channel into a solid.
 
 use glam::Vec3;
 
+use super::ironing::iron;
 use super::remake::{Sample, joint_flags, remake};
 use crate::bolt::Bolt;
 use crate::domain::Domain;
@@ -25,7 +27,11 @@ pub fn resample(mut bolt: Bolt, settings: &Resample, domain: &Domain) -> Result<
     let origin = bolt.origin;
     let is_clear = |start: Vec3, end: Vec3| domain.is_clear(origin + start.as_dvec3(), origin + end.as_dvec3());
     if settings.smooth > 0.0 {
-        smooth(&mut bolt, settings.smooth, is_clear);
+        smooth(&mut bolt, settings.smooth.min(1.0), is_clear);
+    }
+    if settings.ironing_length() > 0.0 {
+        let length = settings.ironing_length() * bolt.gap;
+        iron(&mut bolt, length, is_clear);
     }
     let Some(spacing_in_gaps) = settings.spacing else {
         return Ok(bolt);

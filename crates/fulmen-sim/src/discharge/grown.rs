@@ -33,6 +33,13 @@ const CLOUD_PATCH: [PatchGlow; 2] = [
     PatchGlow { offset: 0.0, radius: 1.5, brightness: 0.45 },
 ];
 
+/// A bolt that runs as a sheet under a cloud lights it at these shares of the way along its first channel.
+const SHEET_GLOW_PLACES: [f32; 4] = [0.2, 0.4, 0.6, 0.8];
+/// The radius of each of those glows, as a multiple of the length over which the bolt fades in.
+const SHEET_GLOW_RADIUS: f32 = 1.8;
+/// The brightness of each of those glows, as a share of its channel's there.
+const SHEET_GLOW_BRIGHTNESS: f32 = 0.5;
+
 /// A grown bolt, tied to the scene's objects.
 pub struct Discharge {
     deformer: Deformer,
@@ -165,6 +172,7 @@ impl Discharge {
     }
 
     /// The glows of the patch of cloud that the bolt's `curves` come out of, while the channel has this `brightness`.
+    /// A bolt that spreads as a sheet also lights the cloud along its way.
     pub fn cloud_patch(&self, curves: &Curves, brightness: f32) -> Vec<Light> {
         let depth = self.spec().bolt.detail.cloud_depth * self.bolt().gap;
         if depth <= 0.0 || brightness <= 0.0 || curves.is_empty() {
@@ -175,6 +183,17 @@ impl Discharge {
             radius: glow.radius * depth,
             brightness: glow.brightness * brightness,
         };
-        CLOUD_PATCH.iter().map(light).collect()
+        let mut lights: Vec<_> = CLOUD_PATCH.iter().map(light).collect();
+        let is_sheet = self.bolt().trunk().is_none() && self.spec().growth().is_some_and(|growth| growth.flatten > 0.0);
+        if is_sheet {
+            for place in SHEET_GLOW_PLACES {
+                let point = (place * curves.counts[0] as f32) as usize;
+                let brightness = SHEET_GLOW_BRIGHTNESS * curves.life[point] * curves.energy[point].sqrt();
+                if brightness > 0.0 {
+                    lights.push(Light { position: curves.world(point), radius: SHEET_GLOW_RADIUS * depth, brightness });
+                }
+            }
+        }
+        lights
     }
 }

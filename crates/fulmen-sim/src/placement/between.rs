@@ -8,7 +8,7 @@
 //! elsewhere. A *bystander* is an object that is named only for one of those.
 
 use fulmen_geo::line;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::end::End;
 use super::landing::land;
@@ -35,6 +35,12 @@ const VIEWPOINT_SIDESTEP: f64 = 0.5;
 const PROJECTION_ROUNDS: usize = 400;
 /// An end is refused if it is inside a solid by more than this share of the gap. The margin allows for rounding.
 const INSIDE_TOLERANCE: f64 = 1e-6;
+
+/// The source is at the centre of a target that surrounds it if their middles are within this share of the distance to
+/// the target's surface. Bolts that burn together there repel each other, so each takes a direction of its own.
+const CENTRE_TOLERANCE: f64 = 0.05;
+/// The plastic number, whose inverse powers are the steps of the R2 low-discrepancy sequence.
+const PLASTIC_NUMBER: f64 = 1.324_717_957_244_746;
 
 /// Places one bolt among the scene's objects, as they stand on one frame.
 pub struct Placer<'a> {
@@ -85,7 +91,11 @@ impl Placer<'_> {
             to.middle()
         } else if !takes_narrowest_gap && from.surface().is_some() && to.surface().is_some() {
             let distance = from.middle().distance(rough_target);
-            to.nearest(jittered(from.middle(), distance, domain.context.seed))
+            let is_at_centre = from.middle().distance(to.middle()) < CENTRE_TOLERANCE * distance;
+            match self.member {
+                Some(member) if is_at_centre => to.nearest(from.middle() + own_direction(member) * distance),
+                _ => to.nearest(jittered(from.middle(), distance, domain.context.seed)),
+            }
         } else {
             rough_target
         };
@@ -180,6 +190,14 @@ impl Placer<'_> {
         let end = End::new(self.world, location, self.frame, self.member).blame(side)?;
         Ok(Some(end))
     }
+}
+
+/// The unit vector for the bolt with this number. However many bolts there are, their directions cover a sphere evenly.
+fn own_direction(member: usize) -> DVec3 {
+    let steps = (member + 1) as f64;
+    let height = 1.0 - 2.0 * (steps / PLASTIC_NUMBER).fract();
+    let turns = (steps / (PLASTIC_NUMBER * PLASTIC_NUMBER)).fract();
+    (DVec2::from_angle(std::f64::consts::TAU * turns) * (1.0 - height * height).sqrt()).extend(height)
 }
 
 /// Makes an obstacle of the object that an end lies on, unless it is the region that the bolt is held within.

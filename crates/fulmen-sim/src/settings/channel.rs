@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Closeup, Contour, Dla, Fork, Growth, Keyed, Line, Lsystem, Midpoint, Trace, Walk};
 
+/// The length over which `resample.smooth` irons out bends at its greatest value, as a share of the gap.
+const MAX_IRONING_LENGTH: f32 = 0.15;
+
 /// The settings that steer a bolt on its way between its ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -212,7 +215,15 @@ pub struct Resample {
     /// stay as they grew, with every kink.
     #[schemars(range(min = 5e-5, max = 1))]
     pub spacing: Option<f32>,
-    /// Rounds off the kinks in the channels, from 0 for not at all to 1 for fully. Default: 0.
-    #[schemars(range(min = 0, max = 1))]
+    /// Rounds off the kinks in the channels, from 0 for not at all to 1 for fully. Above 1 it also irons their bends
+    /// and their writhing into long curves, as in a plasma globe. Default: 0.
+    #[schemars(range(min = 0, max = 2))]
     pub smooth: f32,
+}
+
+impl Resample {
+    /// The length over which bends are ironed out, as a share of the distance between the bolt's ends.
+    pub(crate) fn ironing_length(&self) -> f32 {
+        MAX_IRONING_LENGTH * (self.smooth - 1.0).max(0.0)
+    }
 }

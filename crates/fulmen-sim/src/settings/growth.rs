@@ -81,6 +81,10 @@ pub struct Growth {
     /// The number of main arms that a bolt with a `reach` has. They are about equally strong. Default: 4.
     #[schemars(range(min = 1, max = 16))]
     pub arms: u32,
+    /// The share of its `reach` that a bolt grows as one strong channel, before its arms part. With `flatten`, the arms
+    /// of a rising bolt then level out, as under a cloud. Default: 0.
+    #[schemars(range(min = 0, max = 0.9))]
+    pub stem: f64,
     /// How far from `direction` the arms of a bolt with a `reach` may end, in degrees. At 180 they go all round.
     /// Default: 45.
     #[schemars(range(min = 0, max = 180))]
@@ -132,6 +136,7 @@ impl Default for Growth {
             reach: None,
             direction: None,
             arms: 4,
+            stem: 0.0,
             spread: 45.0,
             flatten: 0.0,
             plane: None,

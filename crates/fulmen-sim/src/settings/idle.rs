@@ -71,6 +71,9 @@ const IN_PLACE_OF_A_TARGET: [&str; 6] =
 const MEETING_A_TARGET: [&str; 5] =
     ["growth.splits", "growth.splits_on", "growth.two_way", "growth.streamers_on", "growth.streamer_length"];
 
+/// The settings of the `field` generator that shape a bolt which ends in the air.
+const OF_ARMS: [&str; 3] = ["growth.arms", "growth.stem", "growth.spread"];
+
 /// The settings that lead a trunk along a line.
 const GUIDING: [&str; 3] = ["guide", "guide_strength", "guide_radius"];
 
@@ -283,7 +286,7 @@ impl<'a> IdleSearch<'a> {
         }
         self.add(&["dla.surface"], "in a crawl, which keeps to `on`");
         self.bolts_with_picked_ends(&crawl.channel);
-        self.add(&["growth.arms", "growth.spread"], "in a crawl, whose arcs end on its surface");
+        self.add(&OF_ARMS, "in a crawl, whose arcs end on its surface");
         self.add(&["growth.flatten", "growth.plane"], "in a crawl, whose arcs keep to its surface");
         self.bolt_with_a_target(&crawl.channel);
         self.bolt_that_strikes_no_surface(&crawl.channel.growth);
@@ -299,7 +302,7 @@ impl<'a> IdleSearch<'a> {
         self.effect = Some(&chain.identity.name);
         self.bolts_with_picked_ends(&chain.channel);
         self.clearance(&chain.avoid);
-        self.add(&["growth.arms", "growth.spread"], "in a chain, whose links end on its targets");
+        self.add(&OF_ARMS, "in a chain, whose links end on its targets");
         self.bolt_with_a_target(&chain.channel);
         self.sheet(&chain.channel.growth);
         if chain.targets.iter().all(|target| self.is_typed_point(target)) {
@@ -329,7 +332,7 @@ impl<'a> IdleSearch<'a> {
             self.sheet(&storm.channel.growth);
             self.add(&["range", "height", "bearing", "spread", "growth.spread"], WITH_A_CLOUD_OBJECT);
         } else if storm.crawlers == 0.0 || !storm.channel.growth.directed {
-            self.add(&["growth.arms", "growth.spread"], "when no flash of the storm ends in the air");
+            self.add(&OF_ARMS, "when no flash of the storm ends in the air");
         }
         if self.is_still() {
             self.add(&["start", "end", "quiet"], IN_A_STILL);
@@ -377,7 +380,7 @@ impl IdleSearch<'_> {
             self.bolt_that_ends_in_the_air(&channel.growth);
         } else {
             self.add(&IN_PLACE_OF_A_TARGET, "in a bolt that has a target");
-            self.add(&["growth.arms", "growth.spread"], "in a bolt that has a target");
+            self.add(&OF_ARMS, "in a bolt that has a target");
             self.bolt_with_a_target(channel);
             if to.as_ref().is_none_or(|target| self.is_typed_point(target)) {
                 self.bolt_that_strikes_no_surface(&channel.growth);

@@ -5,9 +5,9 @@
 //! larger cells hold lower bounds on the distance to the cluster, and most jumps cost one look-up in them. Only a
 //! walker that may be touching the cluster searches a list of the particles nearby.
 
-use glam::{DVec3, IVec3, Vec3};
+use glam::{DVec3, Vec3};
 
-use super::distance_grid::{DistanceGrid, floor, slot};
+use super::distance_grid::{DistanceGrid, cells_round, floor, slot};
 use crate::skeleton::Skeleton;
 
 /// A walker that comes this near to a particle sticks to it, and is then drawn in to a distance of 1.
@@ -104,9 +104,7 @@ impl DlaCluster {
     /// Adds a particle that has stuck to `parent`.
     pub fn add(&mut self, position: Vec3, parent: Option<usize>) {
         let listed = ListedParticle { position, index: self.particles.len() as u32 };
-        let lowest_cell = floor(position / LIST_CELL_SIZE - 0.5);
-        for corner in 0..8 {
-            let cell = lowest_cell + IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);
+        for cell in cells_round(position / LIST_CELL_SIZE) {
             let list = slot(cell, self.lists.len());
             self.lists[list].push(listed);
         }

@@ -126,6 +126,13 @@ pub fn floor(position: Vec3) -> IVec3 {
     whole
 }
 
+/// The eight cells that are within half a cell of a position, which is measured in cells.
+#[inline]
+pub fn cells_round(position: Vec3) -> impl Iterator<Item = IVec3> {
+    let lowest_cell = floor(position - 0.5);
+    (0..8).map(move |corner| lowest_cell + IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2))
+}
+
 /// Rounds each coordinate to the nearest whole number, and returns the result both as floats and as integers.
 #[inline]
 fn round(position: Vec3) -> (Vec3, IVec3) {

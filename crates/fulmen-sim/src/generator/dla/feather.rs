@@ -7,7 +7,7 @@
 //! which start at the source, are the *stems*. The numbers were set by eye, beside a photograph.
 //!
 //! Lengths are in particle spacings, the source is at the origin, and flat feathers lie in the XZ plane. The *reach* is
-//! the length of the longest stem.
+//! the length of the longest stem, and no barb goes farther than that from the source.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -24,9 +24,10 @@ use crate::random::{Random, Seed};
 use crate::skeleton::Skeleton;
 use crate::spec::DlaSpec;
 
-/// Flat feathers all round the source have about `ROUND_DENSITY * reach²` particles once the space is full. Feathers in
-/// space are given the same reach, and use up their particles before they are too dense to see through.
-const ROUND_DENSITY: f64 = 1.4;
+/// Flat feathers all round the source have about `FLAT_DENSITY * reach²` particles once the space is full.
+const FLAT_DENSITY: f64 = 1.4;
+/// Feathers all round the source in space have about `SPATIAL_DENSITY * reach³` particles.
+const SPATIAL_DENSITY: f64 = 0.06;
 /// One feather that runs to a target has about `SINGLE_DENSITY * spread * reach²` particles, where `spread` is the
 /// setting.
 const SINGLE_DENSITY: f64 = 0.45;
@@ -60,7 +61,9 @@ const MIN_BARB_LENGTH: f32 = 3.0;
 
 /// A barb stops when another channel is nearer than this share of the way that it has come. It is well under the sine
 /// of [`BARB_ANGLE`], so a barb's own parent seldom stops it.
-const SEAM_SHARE: f32 = 0.28;
+const FLAT_SEAM_SHARE: f32 = 0.28;
+/// The same share for feathers in space, which need wider seams to be seen through.
+const SPATIAL_SEAM_SHARE: f32 = 0.46;
 /// A barb that another channel stops keeps this share of its length, which leaves room for its own barbs.
 const KEPT_WHEN_STOPPED: f32 = 0.45;
 /// A bud that finds room for less than this share of its wanted length waits again, among the buds of that length.
@@ -77,7 +80,8 @@ const OUTWARD_PULL: f32 = 0.3;
 
 /// Grows a figure of feathers all round the source, with at most about `particle_count` particles, in world space.
 pub fn grow_figure(particle_count: usize, spec: &DlaSpec, is_flat: bool, domain: &Domain) -> Result<Skeleton> {
-    let reach = (particle_count as f64 / ROUND_DENSITY).sqrt();
+    let count = particle_count as f64;
+    let reach = if is_flat { (count / FLAT_DENSITY).sqrt() } else { libm::cbrt(count / SPATIAL_DENSITY) };
     let mut site = FigureSite::new(domain, spec.plane, reach);
     let mut plume = Plume::new(reach as f32, BASE_BUD_SHARE, is_flat);
     plume.add_stems(site.local_drift(spec.drift, is_flat), domain.context.seed);
@@ -219,7 +223,7 @@ impl Plume {
             }
             barb.truncate(self.skeleton.nodes.len() - first_node);
             // No later bud is longer than this one, so none looks farther than it did.
-            self.crowding.add_line(barb.iter().map(|particle| particle.position), SEAM_SHARE * bud.length);
+            self.crowding.add_line(barb.iter().map(|particle| particle.position), self.seam_share() * bud.length);
             self.add_buds(&barb, first_node, bud.seed);
         }
         Ok(())
@@ -246,7 +250,10 @@ impl Plume {
                 heading += *wave * INHERITED_WAVE_SHARES[index];
             }
             position += direction.normalize_or(course);
-            if self.crowding.has_particle_within(SEAM_SHARE * travelled, position) {
+            if bud.node > 0 && position.length() > self.reach {
+                return;
+            }
+            if self.crowding.has_particle_within(self.seam_share() * travelled, position) {
                 barb.truncate((KEPT_WHEN_STOPPED * barb.len() as f32) as usize);
                 return;
             }
@@ -275,6 +282,10 @@ impl Plume {
                 }
             }
         }
+    }
+
+    fn seam_share(&self) -> f32 {
+        if self.is_flat { FLAT_SEAM_SHARE } else { SPATIAL_SEAM_SHARE }
     }
 
     /// A unit vector at right angles to `heading`. It lies in the plane of flat feathers, and is otherwise random.

@@ -8,7 +8,7 @@ use fulmen_geo::line;
 use glam::{DQuat, DVec3, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::distance_grid::floor;
+use super::distance_grid::{cells_round, floor};
 use crate::domain::Domain;
 use crate::generator::fit::LocalFrame;
 use crate::skeleton::Skeleton;
@@ -18,9 +18,9 @@ const MAX_DRIFT: f64 = 4.0;
 /// Where a flat figure wraps round an object or piles up at its edge, distant parts of it meet. They are found with a
 /// grid of cells of this size, in particle spacings.
 const OVERLAP_CELL_SIZE: f32 = 2.0;
-/// Two particles in one cell overlap if they are farther apart than this in the figure's own coordinates. It is well
-/// over a cell's diagonal, because a curved surface squeezes a flat figure.
-const OVERLAP_DISTANCE: f32 = 8.0;
+/// Two particles at one cell overlap if they are farther apart than this in the figure's own coordinates. It is well
+/// over the diagonal of two cells, because a curved surface squeezes a flat figure.
+const OVERLAP_DISTANCE: f32 = 10.0;
 
 /// How a figure lies in the scene, and where its particles are so far.
 pub struct FigureSite<'a> {
@@ -30,8 +30,8 @@ pub struct FigureSite<'a> {
     /// Each particle's position in the scene, and the rotation from the figure's axes to the scene's there. The first
     /// is at the source.
     frames: Vec<LocalFrame>,
-    /// On a surface: for each cell of the scene that has particles, the first of them in the figure's coordinates.
-    first_in_cell: FxHashMap<IVec3, Vec3>,
+    /// On a surface: for each cell of the scene, the first particle that came near it, in the figure's coordinates.
+    claimants: FxHashMap<IVec3, Vec3>,
 }
 
 impl<'a> FigureSite<'a> {
@@ -48,7 +48,7 @@ impl<'a> FigureSite<'a> {
         let rotation = line::facing(normal, domain.roll) * DQuat::from_rotation_arc(DVec3::Y, DVec3::Z);
         let root = LocalFrame { position: domain.source(), rotation };
         // For a bolt without a target, `domain.gap()` is the reach in scene units.
-        Self { domain, spacing: domain.gap() / reach, frames: vec![root], first_in_cell: FxHashMap::default() }
+        Self { domain, spacing: domain.gap() / reach, frames: vec![root], claimants: FxHashMap::default() }
     }
 
     /// The `drift` setting in the figure's axes. That of a flat figure is kept in its plane.
@@ -73,14 +73,23 @@ impl<'a> FigureSite<'a> {
         if start == end || !domain.is_clear(start, end) || domain.distance(end, self.spacing) <= 0.0 {
             return false;
         }
-        if domain.colliders.surface.is_some() {
-            let cell = floor(((end - root.position) / self.spacing).as_vec3() / OVERLAP_CELL_SIZE);
-            let first_in_cell = *self.first_in_cell.entry(cell).or_insert(position);
-            if first_in_cell.distance(position) > OVERLAP_DISTANCE {
-                return false;
-            }
+        if domain.colliders.surface.is_some() && !self.claim_space(end, position) {
+            return false;
         }
         self.frames.push(frame);
+        true
+    }
+
+    /// Claims the eight cells round a particle, unless a distant part of the figure has claimed the one that it is in.
+    fn claim_space(&mut self, in_scene: DVec3, in_figure: Vec3) -> bool {
+        let in_cells = ((in_scene - self.frames[0].position) / self.spacing).as_vec3() / OVERLAP_CELL_SIZE;
+        let claimant = self.claimants.get(&floor(in_cells));
+        if claimant.is_some_and(|claimant| claimant.distance(in_figure) > OVERLAP_DISTANCE) {
+            return false;
+        }
+        for cell in cells_round(in_cells) {
+            self.claimants.entry(cell).or_insert(in_figure);
+        }
         true
     }
 

@@ -5,8 +5,10 @@
 //! goes round solids, and no setting of the branches moves it. The result has no channel that counts as reaching a
 //! target, so every arm tapers away at its end.
 //!
-//! The *reach* is the distance from the source to the end of the first arm. The `growth.flatten` setting presses the
-//! bolt into a *sheet*, and the arms then spread out in that sheet.
+//! With the `growth.stem` setting, one *stem* grows first, and all the arms part from its upper end.
+//!
+//! The *reach* is the distance from the source to the end of the first arm, by way of the stem if there is one. The
+//! `growth.flatten` setting presses the bolt into a *sheet*, and the arms then spread out in that sheet.
 
 use std::f64::consts::PI;
 
@@ -47,9 +49,24 @@ const LIKENESS_BASE: f64 = 1.2;
 const MIN_END_ROOM: f64 = 0.01;
 /// The fewest growth steps along an arm, however short it is.
 const MIN_ARM_STEPS: u32 = 16;
+/// A stem is at least this share of the reach, so that its ends are never too close to grow between.
+const MIN_STEM_LENGTH: f64 = 0.01;
+/// A stem has this share of the branches that an arm has, so that it stands out as one bare channel.
+const STEM_BRANCH_AMOUNT: f32 = 0.5;
+/// The first arm starts at the end of a stem. The others fork from it after at least this share of its length.
+const MIN_STEM_FORK: f64 = 0.65;
+/// An arm that leaves a stem at a right angle first carries on along it, and then levels out. It is guided through a
+/// point that is this share of its length out in its own direction.
+const BEND_PLACE: f64 = 0.35;
+/// That point is also this share of the arm's length farther along the stem's direction.
+const BEND_RISE: f64 = 0.22;
+/// The end of such an arm is a random share of its length farther along the stem's direction, up to this.
+const MAX_END_RISE: f64 = 0.5;
+/// How closely an arm follows that guide, from 0 for loosely to 1 for exactly.
+const BEND_GUIDE_STRENGTH: f32 = 0.2;
 
 /// Grows all the arms, and returns them as one tree of points in world space. `sheet_normal` is the normal of the
-/// sheet.
+/// sheet. The stem is marked as a main channel, so that it is not pressed into the sheet.
 pub fn grow(growth: &Growth, sheet_normal: DVec3, steps: u32, domain: &Domain) -> Result<Skeleton> {
     let fan = ArmFan::new(growth, sheet_normal, domain);
     // If each arm had as many branches as a whole bolt, together they would make a bush.
@@ -62,21 +79,30 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, steps: u32, domain: &Domain) -
     let mut skeleton = Skeleton::default();
     // The number of segments in the first arm that could be grown. Its points are the skeleton's first nodes.
     let mut first_arm_segments: Option<usize> = None;
+    let stem_segments = grow_stem(&arm_growth, steps, domain, &mut skeleton)?;
     for index in 0..growth.arms {
         let seed = domain.context.seed.of("arm").at(index.into());
         let (direction, angle) = fan.direction_and_angle(index, seed);
         let share_of_reach = if index == 0 { 1.0 } else { seed.of("length").between(MIN_ARM_LENGTH, 1.0) };
-        let mut end = domain.source() + direction * share_of_reach * domain.gap();
-        if let Some(container) = domain.colliders.region() {
-            end = similar_end_inside(Region(&container.collider), domain.source(), end, seed);
-        }
-
-        let fork_node = first_arm_segments.map(|segment_count| choose_fork_node(segment_count, angle, seed));
+        let fork_node = match stem_segments {
+            Some(segment_count) if index == 0 => Some(segment_count),
+            Some(segment_count) => Some(node_at(segment_count, seed.of("fork").between(MIN_STEM_FORK, 1.0))),
+            None => first_arm_segments.map(|segment_count| choose_fork_node(segment_count, angle, seed)),
+        };
         let start = match fork_node {
             Some(node) => Contact::at(skeleton.nodes[node].position),
             None => domain.ends.source.clone(),
         };
-        if let Some(arm) = grow_arm(&arm_growth, steps, domain, &start, end, seed)? {
+        let course = if stem_segments.is_some() {
+            let length = share_of_reach * (1.0 - growth.stem) * domain.gap();
+            // An arm in a sheet stays under the cloud, and does not sink back past its fork.
+            let sinks = growth.flatten > 0.0 && direction.dot(domain.axis()) < 0.0;
+            let direction = if sinks { direction.reflect(domain.axis()) } else { direction };
+            ArmCourse::from_stem(start, direction, length, domain.axis(), seed)
+        } else {
+            ArmCourse { start, end: domain.source() + direction * share_of_reach * domain.gap(), bend: None }
+        };
+        if let Some(arm) = grow_arm(&arm_growth, steps, domain, course, seed)? {
             first_arm_segments.get_or_insert(arm.skeleton.main_ends[0]);
             attach(&mut skeleton, fork_node, &arm);
         }
@@ -90,14 +116,51 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, steps: u32, domain: &Domain) -
     Ok(skeleton)
 }
 
+/// Adds the stem to an empty skeleton, if the settings ask for one and it finds a way. Returns its number of segments.
+fn grow_stem(arm_growth: &Growth, steps: u32, domain: &Domain, skeleton: &mut Skeleton) -> Result<Option<usize>> {
+    if arm_growth.stem == 0.0 {
+        return Ok(None);
+    }
+    let growth = Growth { branch_amount: STEM_BRANCH_AMOUNT * arm_growth.branch_amount, ..arm_growth.clone() };
+    let end = domain.source() + domain.axis() * growth.stem.max(MIN_STEM_LENGTH) * domain.gap();
+    let course = ArmCourse { start: domain.ends.source.clone(), end, bend: None };
+    let Some(stem) = grow_arm(&growth, steps, domain, course, domain.context.seed.of("stem"))? else { return Ok(None) };
+    attach(skeleton, None, &stem);
+    skeleton.main_ends.push(stem.skeleton.main_ends[0]);
+    Ok(Some(stem.skeleton.main_ends[0]))
+}
+
 /// The node of the first arm from which a later arm forks, given that arm's `angle` from the middle direction.
-///
-/// The node is the end of one of the first arm's [`LEADER_SPANS`] equal spans. The arm has such a point at every
-/// resolution, so a quick bolt with a low `steps` setting forks in the same place as the final one.
 fn choose_fork_node(first_arm_segments: usize, angle: f64, seed: Seed) -> usize {
     let share_of_arm = seed.of("fork").between(MIN_ARM_FORK, MAX_ARM_FORK) * libm::cos(angle).max(MIN_FORK_COSINE);
-    let span = (share_of_arm * LEADER_SPANS as f64).ceil() as usize;
-    first_arm_segments / LEADER_SPANS * span
+    node_at(first_arm_segments, share_of_arm)
+}
+
+/// The node at about a `share` of the way along the skeleton's first channel, which has this many segments.
+///
+/// The node is the end of one of the channel's [`LEADER_SPANS`] equal spans. The channel has such a point at every
+/// resolution, so a quick bolt with a low `steps` setting forks in the same place as the final one.
+fn node_at(segment_count: usize, share: f64) -> usize {
+    let span = (share * LEADER_SPANS as f64).ceil() as usize;
+    segment_count / LEADER_SPANS * span
+}
+
+/// Where an arm is wanted.
+struct ArmCourse {
+    start: Contact,
+    end: DVec3,
+    /// A point that the arm is loosely guided through.
+    bend: Option<DVec3>,
+}
+
+impl ArmCourse {
+    /// The course of an arm that leaves a stem in a `direction`. The wider its angle, the more it bends.
+    fn from_stem(start: Contact, direction: DVec3, length: f64, stem_direction: DVec3, seed: Seed) -> Self {
+        let rise = stem_direction.reject_from_normalized(direction);
+        let end_direction = (direction + rise * seed.of("rise").between(0.0, MAX_END_RISE)).normalize();
+        let bend = start.position + (BEND_PLACE * direction + BEND_RISE * rise) * length;
+        Self { end: start.position + end_direction * length, start, bend: Some(bend) }
+    }
 }
 
 /// The cone of directions that the arms are spread over.
@@ -180,15 +243,12 @@ struct GrownArm {
     share_of_reach: f64,
 }
 
-/// Grows an arm from `start` as far towards `wanted_end` as the solids allow. Returns none if it finds no way at all.
-fn grow_arm(
-    growth: &Growth,
-    steps: u32,
-    domain: &Domain,
-    start: &Contact,
-    wanted_end: DVec3,
-    seed: Seed,
-) -> Result<Option<GrownArm>> {
+/// Grows an arm as far along its course as the solids allow. Returns none if it finds no way at all.
+fn grow_arm(growth: &Growth, steps: u32, domain: &Domain, course: ArmCourse, seed: Seed) -> Result<Option<GrownArm>> {
+    let ArmCourse { start, end: mut wanted_end, bend } = course;
+    if let Some(container) = domain.colliders.region() {
+        wanted_end = similar_end_inside(Region(&container.collider), domain.source(), wanted_end, seed);
+    }
     for kept_share in ARM_RETREATS {
         let end = start.position.lerp(wanted_end, kept_share);
         let mut arm_domain = domain.leg(start.clone(), Contact::at(end));
@@ -196,6 +256,12 @@ fn grow_arm(
         let arm_length = arm_domain.gap();
         if !is_open_end(domain, start.position, end, arm_length) {
             continue;
+        }
+
+        let kept_bend = bend.map(|bend| start.position.lerp(bend, kept_share));
+        if let Some(bend) = kept_bend.filter(|&bend| is_open_end(domain, start.position, bend, arm_length)) {
+            arm_domain.guide.points = vec![bend];
+            arm_domain.guide.strength = BEND_GUIDE_STRENGTH;
         }
 
         let share_of_reach = arm_length / domain.gap();

@@ -68,6 +68,10 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, spec: &BoltSpec, domain: &Doma
     if growth.flatten > 0.0 && domain.colliders.surface.is_none() {
         skeleton = flatten::flatten(skeleton, sheet_normal, growth.flatten.into(), domain);
     }
+    if matches!(domain.goal, Goal::Open) {
+        // A stem counts as a main channel only while the arms are flattened. It reaches no target.
+        skeleton.main_ends.clear();
+    }
 
     // `identity` seeds the ids of the branches. It is a hash of the topology alone, so the same tree keeps its ids
     // wherever its ends are moved to.

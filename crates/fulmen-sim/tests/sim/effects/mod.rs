@@ -12,6 +12,7 @@ mod exposure;
 mod flash;
 mod held;
 mod keys;
+mod kinds;
 mod landing;
 mod once;
 mod outline;
