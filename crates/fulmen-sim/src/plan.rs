@@ -60,6 +60,9 @@ pub struct PlanStep<'a> {
 pub struct Plan<'a> {
     /// The world that the frames are made in.
     pub world: &'a World,
+    /// The frame that was planned before the present one in this run, if any was.
+    pub previous_frame: Option<f64>,
+    frame: Option<f64>,
     /// Keeps what the frame that is being planned needs.
     hold: Hold,
     /// The steps that have not been handed over. The last has the number `step_count - 1`.
@@ -137,6 +140,13 @@ impl<'a> Plan<'a> {
         self.hold.keep(&store.slot(key));
     }
 
+    /// Keeps an object's pose in memory for as long as this frame is, if it has been made or comes to be.
+    pub fn keep_pose(&mut self, name: &str, frame: f64) {
+        if let Some(object) = self.world.moving_object(name) {
+            self.hold.keep(&object.poses.slot(frame_key(frame)));
+        }
+    }
+
     /// Lists some work whose result goes into a store, and is not wanted here.
     pub fn step<T, E>(
         &mut self,
@@ -195,6 +205,8 @@ impl<'a> Plan<'a> {
     pub(crate) fn new(world: &'a World) -> Self {
         Self {
             world,
+            previous_frame: None,
+            frame: None,
             hold: Hold::default(),
             new_steps: Vec::new(),
             step_count: 0,
@@ -204,8 +216,9 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Starts on another frame, and gives the hold that keeps what that frame needs.
-    pub(crate) fn begin_frame(&mut self) -> Hold {
+    /// Starts on another frame, or with `None` on a still, and gives the hold that keeps what it needs.
+    pub(crate) fn begin_frame(&mut self, frame: Option<f64>) -> Hold {
+        self.previous_frame = std::mem::replace(&mut self.frame, frame);
         self.hold = Hold::default();
         self.hold.clone()
     }

@@ -54,6 +54,11 @@ impl Drift {
         self.rise.as_ref().map_or(0.0, |rise| libm::tanh(rise.between(self.start_frame, frame).max(0.0)))
     }
 
+    /// About how many frames back a trailing end looks.
+    pub fn trail_frames(&self, fps: f64) -> f64 {
+        TRAIL_SETTLING * self.trail * fps
+    }
+
     fn is_endless(&self) -> bool {
         self.rise.is_some() || self.slide.is_some()
     }
@@ -181,6 +186,21 @@ impl Tracker {
     fn can_slide(&self, side: Side) -> bool {
         let side = if matches!(self.birth_domain.goal, Goal::Open) { Side::Source } else { side };
         self.birth_domain.ends.at(side).object.is_some()
+    }
+
+    /// The last frame to which the ends' sliding has been worked out.
+    pub fn last_slid_frame(&self) -> f64 {
+        self.drift.start_frame + self.slid_ends.lock().unwrap_or_else(PoisonError::into_inner).len() as f64 - 1.0
+    }
+
+    /// Works out ahead of time where the ends slide, up to a whole frame.
+    pub fn slide_until(&self, world: &World, frame: f64) -> Result<()> {
+        if let Some(slide) = &self.drift.slide
+            && SIDES.into_iter().any(|side| self.can_slide(side))
+        {
+            self.ends_after_sliding(world, slide, (frame - self.drift.start_frame).max(0.0) as usize)?;
+        }
+        Ok(())
     }
 
     /// The ends after sliding for so many frames, found one frame at a time. An arc that slides is often replaced by a

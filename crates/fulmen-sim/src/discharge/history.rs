@@ -82,6 +82,16 @@ impl BoltHistory {
         self.step(world, before.as_ref(), frame)
     }
 
+    /// The last frame to which the sliding of the first bolt's ends has been worked out.
+    pub fn last_slid_frame(&self) -> f64 {
+        self.first.tracker().last_slid_frame()
+    }
+
+    /// Works out ahead of time where the first bolt's ends slide, up to a whole frame.
+    pub(super) fn slide_until(&self, world: &World, frame: f64) -> Result<()> {
+        self.first.tracker().slide_until(world, frame)
+    }
+
     /// Does ahead of time the part of [`BoltHistory::state_at`] that needs no earlier frame, for a whole frame.
     pub(super) fn test_for_room(&self, world: &World, frame: f64) -> Result<()> {
         if self.first.tracker().has_moved(world, frame) {

@@ -19,4 +19,4 @@ pub use birth::{Birth, Regrowth};
 pub use events::{EffectEvent, EventQuery};
 pub use grown::Discharge;
 pub use history::{BoltHistory, ExposedFrame};
-pub use needs::MotionNeeds;
+pub use needs::{LaggingBolt, MotionNeeds};

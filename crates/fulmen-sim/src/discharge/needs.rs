@@ -8,9 +8,21 @@ use std::sync::Arc;
 
 use super::history::BoltHistory;
 use crate::deform::{Drift, HALF_SHUTTER};
-use crate::error::Result;
+use crate::error::{Result, Side};
 use crate::plan::{Need, Plan, PlannedValue};
 use crate::spec::{DischargeSpec, PointVelocities, WorldPlace};
+
+/// The poses of at most this many earlier frames are kept for an end that trails behind its target.
+const MAX_TRAILED_FRAMES: f64 = 16.0;
+
+/// A bolt whose ends have yet to slide through some frames before the one that is being planned.
+pub struct LaggingBolt<'b, H> {
+    pub bolt: &'b PlannedValue,
+    /// The first of those frames.
+    pub first_frame: i32,
+    /// Gets the bolt once it has grown.
+    pub history: H,
+}
 
 /// What all the bolts of one spec need on one frame.
 #[derive(Default)]
@@ -31,14 +43,45 @@ impl MotionNeeds {
         let slides = drift.slide.is_some();
         let has_moving_end = spec.locations().any(|end| world.moves(end));
         let moves = slides || drift.rise.is_some() || has_moving_end || world.moves_any_object_of(spec);
-        match frame {
-            Some(frame) if moves => Self {
-                moved_to: Some(frame),
-                slides,
-                poses: plan.poses(spec.objects(), frame),
-                shutter_poses: Vec::new(),
-            },
-            _ => Self::default(),
+        let Some(frame) = frame else { return Self::default() };
+        if !moves {
+            return Self::default();
+        }
+        if drift.trail > 0.0
+            && let Some(target) = spec.end(Side::Target).and_then(WorldPlace::object)
+        {
+            for frames_back in 1..=drift.trail_frames(world.fps).min(MAX_TRAILED_FRAMES).ceil() as i32 {
+                plan.keep_pose(target, frame - f64::from(frames_back));
+            }
+        }
+        Self { moved_to: Some(frame), slides, poses: plan.poses(spec.objects(), frame), shutter_poses: Vec::new() }
+    }
+
+    /// Lists the steps that slide some bolts up to the frame before this one, as the first frame of a farm's task needs.
+    ///
+    /// The bolts go through the frames together. If each went alone, it would pose the objects again on every frame.
+    pub fn catch_up<'a, H>(&self, plan: &mut Plan<'a>, lagging_bolts: &[LaggingBolt<'_, H>])
+    where
+        H: Fn() -> Result<Option<Arc<BoltHistory>>> + Clone + Send + 'a,
+    {
+        let world = plan.world;
+        let first_frame = lagging_bolts.iter().map(|lagging| lagging.first_frame).min();
+        let Some((first_frame, goal)) = first_frame.zip(self.moved_to) else { return };
+        let mut frame_before = None;
+        for frame in first_frame..goal as i32 {
+            let mut steps = Vec::new();
+            for LaggingBolt { bolt, history, .. } in lagging_bolts.iter().filter(|lagging| lagging.first_frame <= frame)
+            {
+                let history = history.clone();
+                let slide = move || history()?.map(|history| history.slide_until(world, frame.into())).transpose();
+                steps.push(plan.step_in_order(
+                    "slide",
+                    bolt,
+                    bolt.need.into_iter().chain(frame_before).collect(),
+                    slide,
+                ));
+            }
+            frame_before = Some(plan.step("slide", steps, || Result::<()>::Ok(())));
         }
     }
 
@@ -68,7 +111,7 @@ impl MotionNeeds {
         let world = plan.world;
         if self.slides {
             let history = history.clone();
-            let slide = move || history()?.map(|history| history.first().tracker().ends_at(world, frame)).transpose();
+            let slide = move || history()?.map(|history| history.slide_until(world, frame)).transpose();
             after = vec![plan.step_in_order("slide", bolt, after, slide)];
         }
         let same_history = history.clone();

@@ -6,7 +6,8 @@
 //! whatever no later moment needs, and makes room to plan another.
 //!
 //! The first few open moments are the *stretch*. Only their tasks run, so the memory that frames and poses take does not
-//! grow with the shot. The stretch has two moments for each thread, or fewer if poses are large. Bolts are the
+//! grow with the shot. The stretch has three moments for each thread, or fewer if poses are large or
+//! frames have many parts. Bolts are the
 //! exception. One is slow to grow and serves many frames, so moments are planned beyond the stretch until there are
 //! enough bolts for all the threads. In a storm with long dark spells, that is thousands of frames ahead.
 
@@ -25,6 +26,9 @@ use crate::tasks::{Relay, TaskId, Tasks, thread_count};
 /// A stretch has this many moments for each thread after the first, and one more. So a thread that gets a quick frame
 /// has another to go on with, and one thread alone makes one frame at a time.
 const MOMENTS_FOR_EACH_THREAD: usize = 3;
+/// A stretch is shortened until it has about this many steps for each thread. A frame of a thousand arcs keeps many
+/// threads busy by itself, and takes much memory.
+const STEPS_FOR_EACH_THREAD: usize = 256;
 /// A stretch is shortened until its poses take at most this many bytes.
 const MAX_POSE_BYTES: usize = 1 << 30;
 /// A moment may need an object's pose on its frame, when the shutter opens and when it closes.
@@ -118,23 +122,30 @@ impl Simulation {
             });
         })
     }
-
-    /// How many moments a stretch has.
-    fn stretch_length(&self) -> usize {
-        let for_threads = MOMENTS_FOR_EACH_THREAD * (thread_count() - 1) + 1;
-        let bytes_for_one = POSES_FOR_EACH_MOMENT * self.world.bytes_of_moving_poses();
-        (MAX_POSE_BYTES / bytes_for_one.max(1)).clamp(1, for_threads)
-    }
 }
 
 impl<'a, E: Send + 'a> MomentRun<'a, E> {
     /// Plans moments until the stretch is full, and there are enough bolts beyond it. `relay` is where the run is left
     /// for the next task.
     fn plan_ahead(&mut self, tasks: &Tasks<'_, 'a, E>, relay: &Relay<Self>) {
-        let stretch_length = self.simulation.stretch_length();
-        while self.planned_count < self.moments.len() && !self.has_enough_planned(stretch_length) {
+        while self.planned_count < self.moments.len() {
+            let stretch_length = self.stretch_length();
+            if self.has_enough_planned(stretch_length) {
+                break;
+            }
             self.plan_next(tasks, relay, stretch_length);
         }
+    }
+
+    /// How many moments a stretch has, going by the last that was planned.
+    fn stretch_length(&self) -> usize {
+        let for_threads = MOMENTS_FOR_EACH_THREAD * (thread_count() - 1) + 1;
+        let steps_in_one = self.open_moments.back().map_or(0, |moment| moment.step_count);
+        // With two moments, one can be made while the other is written.
+        let for_steps = (STEPS_FOR_EACH_THREAD * thread_count() / steps_in_one.max(1)).max(2);
+        let bytes_for_one = POSES_FOR_EACH_MOMENT * self.simulation.world.bytes_of_moving_poses();
+        let for_poses = (MAX_POSE_BYTES / bytes_for_one.max(1)).max(1);
+        for_threads.min(for_steps).min(for_poses)
     }
 
     fn has_enough_planned(&self, stretch_length: usize) -> bool {
@@ -155,7 +166,7 @@ impl<'a, E: Send + 'a> MomentRun<'a, E> {
             moment: self.moments[stage],
             simulation: self.simulation,
             tasks,
-            hold: self.steps.plan.begin_frame(),
+            hold: self.steps.plan.begin_frame(self.moments[stage].frame()),
             steps: &mut self.steps,
             stage,
             entry: blocking_index.map(|index| self.open_moments[index].closing),

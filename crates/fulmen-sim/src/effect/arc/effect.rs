@@ -17,7 +17,7 @@ use super::outline::Outlines;
 use super::outline_controls::OutlineControls;
 use super::schedule::{ArcLifetime, ArcSchedule};
 use crate::deform::{Drift, Writhe};
-use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, MotionNeeds, Regrowth};
+use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, LaggingBolt, MotionNeeds, Regrowth};
 use crate::domain::Domain;
 use crate::effect::info::EffectInfo;
 use crate::effect::interface::{Effect, EventSpan, Moment};
@@ -191,18 +191,55 @@ impl SustainedArc {
         }
     }
 
-    /// Lists in a plan the path that a member has at a moment, and the steps that move it there.
-    fn plan_path<'a>(&'a self, plan: &mut Plan<'a>, member: usize, moment: Moment, motion: &MotionNeeds) -> Vec<Need> {
+    /// Lists in a plan the paths that some `members` have at a moment, and the steps that move them there. Gives all that
+    /// each member's part must wait for.
+    fn plan_paths<'a>(
+        &'a self,
+        plan: &mut Plan<'a>,
+        members: &[usize],
+        moment: Moment,
+        motion: &MotionNeeds,
+    ) -> Vec<Vec<Need>> {
         let world = plan.world;
         let frame = self.whole_frame(moment);
-        let lifetime = self.schedule.lifetime(member, frame);
-        let set_frame = self.schedule.earliest_birth(lifetime).unwrap_or(self.schedule.pose_frame);
-        let list_poses = |plan: &mut Plan<'a>| plan.poses(self.spec.bolt.objects(), set_frame.into());
-        let path = move || self.path(world, lifetime, frame);
-        let bolt = plan.bolt(&self.paths, self.path_key(member, lifetime.start), list_poses, path);
+        let lifetimes = Vec::from_iter(members.iter().map(|&member| self.schedule.lifetime(member, frame)));
+        let mut bolts = Vec::new();
+        for &lifetime in &lifetimes {
+            let set_frame = self.schedule.earliest_birth(lifetime).unwrap_or(self.schedule.pose_frame);
+            let list_poses = |plan: &mut Plan<'a>| plan.poses(self.spec.bolt.objects(), set_frame.into());
+            let key = self.path_key(lifetime.member, lifetime.start);
+            bolts.push(plan.bolt(&self.paths, key, list_poses, move || self.path(world, lifetime, frame)));
+        }
         // A path that follows the user's curves is drawn from those on each frame, and has no history to step.
-        let history = move || Ok(path()?.filter(|path| path.outlines.is_none()).map(|path| path.history.clone()));
-        motion.of_bolt(plan, &bolt, history)
+        let history_of = |lifetime: ArcLifetime| {
+            move || {
+                let path = self.path(world, lifetime, frame)?;
+                Ok(path.filter(|path| path.outlines.is_none()).map(|path| path.history.clone()))
+            }
+        };
+        if self.spec.drift.slide.is_some() && self.info.follows_set {
+            let mut lagging_bolts = Vec::new();
+            for (&lifetime, bolt) in lifetimes.iter().zip(&bolts) {
+                let first_frame = self.first_unslid_frame(lifetime, plan.previous_frame);
+                lagging_bolts.push(LaggingBolt { bolt, first_frame, history: history_of(lifetime) });
+            }
+            motion.catch_up(plan, &lagging_bolts);
+        }
+        lifetimes
+            .into_iter()
+            .zip(&bolts)
+            .map(|(lifetime, bolt)| motion.of_bolt(plan, bolt, history_of(lifetime)))
+            .collect()
+    }
+
+    /// The first frame to which a lifetime's ends have not slid, and have not been planned to by `previous_frame`.
+    fn first_unslid_frame(&self, lifetime: ArcLifetime, previous_frame: Option<f64>) -> i32 {
+        let last_slid_frame = previous_frame.or_else(|| {
+            let path = self.paths.find(self.path_key(lifetime.member, lifetime.start))?.ok()?;
+            Some(Option::as_ref(&path)?.history.last_slid_frame())
+        });
+        let drift_start = lifetime.start.unwrap_or(self.schedule.opening_frame());
+        last_slid_frame.map_or(drift_start, |frame| drift_start.max(frame as i32 + 1))
     }
 
     /// Whether a member is lit, and in this lifetime, on a frame.
@@ -374,8 +411,7 @@ impl Effect for SustainedArc {
             let seeds = self.members().map(|member| self.schedule.member_seed(member));
             let shares = current_shares(seeds, self.schedule.time(self.whole_frame(moment).into()), *rivalry);
             let motion = MotionNeeds::list(plan, bolt, drift, moment.frame()).with_velocities(plan, bolt);
-            for member in lit_members {
-                let needs = self.plan_path(plan, member, moment, &motion);
+            for (needs, member) in self.plan_paths(plan, &lit_members, moment, &motion).into_iter().zip(lit_members) {
                 let share = shares[member];
                 parts.push(plan.part(needs, move || self.lit_member(world, member, moment, share)));
             }
@@ -394,8 +430,7 @@ impl Effect for SustainedArc {
         let mut parts = Vec::new();
         if !lit_members.is_empty() {
             let motion = MotionNeeds::list(plan, &self.spec.bolt, &self.spec.drift, moment.frame());
-            for member in lit_members {
-                let needs = self.plan_path(plan, member, moment, &motion);
+            for (needs, member) in self.plan_paths(plan, &lit_members, moment, &motion).into_iter().zip(lit_members) {
                 parts.push(plan.part(needs, move || self.member_events(world, member, moment)));
             }
         }

@@ -149,6 +149,24 @@ fn each_bolt_is_grown_once_and_each_pose_and_search_tree_is_made_once() {
 }
 
 #[test]
+fn sliding_arcs_catch_up_together_with_a_frame_that_is_made_alone() {
+    // A fog makes each pose count as 40 MB, so that only a few are kept at a time.
+    let size = glam::UVec3::new(160, 125, 125);
+    let ballast = fulmen_geo::Fog::new(size, vec![[0.0; 2]; size.element_product() as usize], glam::DAffine3::IDENTITY);
+    let pose_count = Arc::new(Mutex::new(0));
+    let same_count = pose_count.clone();
+    let prop = moving(move |frame| {
+        *same_count.lock().unwrap() += 1;
+        Pose { fog: Some(ballast.clone()), ..blob(|point| point + DVec3::new(frame, 50.0, 0.0)) }
+    });
+    let arcs = "[[arc]]\nfrom = [0, 0, 4]\nto = 'ball'\nsteps = 16\ncount = 6\nslide = 0.2\nstart = 1\nredraw = 0.01";
+    let shot = try_shot(&format!("{arcs}\navoid = ['prop']"), vec![("ball", ball([0.0; 3], 1.0)), ("prop", prop)]);
+    assert!(!curves(&shot.unwrap(), 40).is_empty());
+    let pose_count = *pose_count.lock().unwrap();
+    assert!((40..50).contains(&pose_count), "{pose_count}");
+}
+
+#[test]
 fn the_poses_in_memory_do_not_grow_with_the_shot() {
     let scene = "frames = '1-400'\n[[arc]]\nfrom = [0, 0, 40]\nto = 'body'\nsteps = 16\nredraw = 6";
     for (thread_count, limit) in [(1, 12), (4, 70)] {
