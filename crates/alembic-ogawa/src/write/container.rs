@@ -74,7 +74,7 @@ impl<W: Write + Seek> OgawaWriter<W> {
     /// Returns the reference to a data node that holds a sample's digest and elements. The node is written unless an
     /// equal sample was written or reused lately.
     pub fn write_sample(&mut self, values: &Values) -> io::Result<u64> {
-        let bytes = &values.bytes;
+        let bytes = values.bytes();
         if bytes.is_empty() {
             return Ok(EMPTY_DATA);
         }

@@ -8,12 +8,16 @@ mod archive;
 mod bounds;
 mod container;
 mod hierarchy;
+mod prepared;
 mod property;
+mod sample;
 mod shape;
 mod values;
 mod xform;
 
 pub use archive::{ArchiveWriter, CompoundId, ObjectId, PropertyId, TimeId};
-pub use shape::{CurvesSample, CurvesWriter, Param, PolyMeshSample, PolyMeshWriter, ShapeWriter, Vertices};
+pub use prepared::{PreparedCurves, PreparedMesh, PreparedSample};
+pub use sample::{CurvesSample, Param, PolyMeshSample, Vertices};
+pub use shape::{CurvesWriter, PolyMeshWriter, ShapeWriter};
 pub use values::Values;
 pub use xform::XformWriter;

@@ -8,90 +8,15 @@
 use std::io::{Seek, Write};
 use std::marker::PhantomData;
 
-use super::bounds::{EMPTY_BOX, bounding_box};
-use super::{ArchiveWriter, CompoundId, ObjectId, PropertyId, TimeId, Values};
+use super::bounds::EMPTY_BOX;
+use super::prepared::{CURVE_FORM, PreparedSample};
+use super::{ArchiveWriter, CompoundId, CurvesSample, ObjectId, PolyMeshSample, PropertyId, TimeId, Values};
 use crate::error::invalid;
 use crate::layout::title;
-use crate::{CurveForm, DataType, Element, Metadata, Result, Scope};
+use crate::{DataType, Element, Metadata, Result, Scope};
 
 /// The name of the property that holds the positions.
 const POSITIONS: &str = "P";
-/// The name of the property that holds the degree and basis of curves, and whether they are closed.
-const CURVE_FORM: &str = "curveBasisAndType";
-
-/// One sample of a geometry parameter, which applications call an attribute.
-#[derive(Clone, Debug)]
-pub struct Param<'a> {
-    /// Which parts of the shape have a value, or an index if the parameter is indexed.
-    pub scope: Scope,
-    /// What the values mean: `point`, `vector`, `normal`, `rgb` and so on, or empty for plain numbers. Readers take a
-    /// `vector` of two numbers as a UV set.
-    pub interpretation: &'a str,
-    /// The values.
-    pub values: Values<'a>,
-    /// Indices into the values, as `u32`. A parameter must have indices in every sample or in none.
-    pub indices: Option<Values<'a>>,
-}
-
-impl<'a> Param<'a> {
-    /// Makes a parameter of plain numbers or strings, without indices.
-    pub fn new(scope: Scope, values: Values<'a>) -> Self {
-        Self { scope, interpretation: "", values, indices: None }
-    }
-
-    fn metadata(&self) -> Result<Metadata> {
-        let DataType { pod, extent } = self.values.data_type;
-        Metadata::new([
-            ("arrayExtent", "1"),
-            ("geoScope", self.scope.code()),
-            ("interpretation", self.interpretation),
-            ("isGeomParam", "true"),
-            ("podExtent", &extent.to_string()),
-            ("podName", pod.name()),
-        ])
-    }
-}
-
-/// The part of a sample that curves and meshes have in common.
-#[derive(Clone, Debug, Default)]
-pub struct Vertices<'a> {
-    /// The points, in the space of the parent object.
-    pub positions: &'a [[f32; 3]],
-    /// The velocity of each point in units per second, or an empty list.
-    pub velocities: &'a [[f32; 3]],
-    /// How far the shape reaches beyond its points, such as the largest radius of a curve. It widens the bounds.
-    pub margin: f32,
-    /// The parameters, each with its name. A parameter that a sample leaves out is empty in that sample.
-    pub params: &'a [(&'a str, Param<'a>)],
-}
-
-/// One sample for a [`CurvesWriter`].
-#[derive(Clone, Debug, Default)]
-pub struct CurvesSample<'a> {
-    /// The points of all the curves, one curve after another.
-    pub vertices: Vertices<'a>,
-    /// The number of points in each curve.
-    pub counts: &'a [i32],
-    /// The degree and basis of the curves, and whether they are closed.
-    pub form: CurveForm,
-    /// The diameters of the curves.
-    pub widths: Option<Param<'a>>,
-}
-
-/// One sample for a [`PolyMeshWriter`].
-#[derive(Clone, Debug, Default)]
-pub struct PolyMeshSample<'a> {
-    /// The points that `indices` refers to.
-    pub vertices: Vertices<'a>,
-    /// The number of corners in each face.
-    pub counts: &'a [i32],
-    /// The corners of one face after another, clockwise when seen from outside.
-    pub indices: &'a [i32],
-    /// The main UV set.
-    pub uvs: Option<Param<'a>>,
-    /// The normals, which point outwards.
-    pub normals: Option<Param<'a>>,
-}
 
 /// Writes a set of curves.
 pub type CurvesWriter = ShapeWriter<CurvesSample<'static>>;
@@ -151,13 +76,6 @@ impl ShapeProperty {
         }
         archive.push(self.values, values)
     }
-}
-
-/// A parameter of the current sample, with the compound that it goes in and its name there.
-struct PlacedParam<'a> {
-    parent: CompoundId,
-    name: &'a str,
-    param: &'a Param<'a>,
 }
 
 /// The names by which readers recognise a schema.
@@ -289,47 +207,42 @@ impl<S> ShapeWriter<S> {
     }
 
     /// Writes the current sample of a standard property of the schema that has no indices.
-    fn write_elements<T: Element>(
+    fn write_standard(
         &mut self,
         archive: &mut ArchiveWriter<impl Write + Seek>,
         name: &str,
         metadata_pairs: &[(&str, &str)],
-        elements: &[T],
+        values: &Values,
     ) -> Result<()> {
         let metadata = || Metadata::new(metadata_pairs.iter().copied());
-        self.write_property(archive, self.schema, name, metadata, &Values::new(elements), None)
+        self.write_property(archive, self.schema, name, metadata, values, None)
     }
 
-    /// Writes the vertices and the schema's standard parameters, such as widths or normals, and ends the sample.
-    fn finish_sample(
+    /// Writes the next sample, which has been prepared.
+    pub fn push_prepared(
         &mut self,
         archive: &mut ArchiveWriter<impl Write + Seek>,
-        vertices: &Vertices,
-        standard_params: &[(&str, &Option<Param>)],
+        sample: &PreparedSample<'_, S>,
     ) -> Result<()> {
-        if !vertices.velocities.is_empty() {
-            expect_count("velocities", vertices.velocities.len() as i64, vertices.positions.len())?;
-            self.write_elements(archive, ".velocities", &[("interpretation", "vector")], vertices.velocities)?;
+        self.sample_index = archive.count(self.bounds);
+        for (name, values) in &sample.topology {
+            self.write_standard(archive, name, &[], values)?;
+        }
+        if sample.velocities.len > 0 {
+            self.write_standard(archive, ".velocities", &[("interpretation", "vector")], &sample.velocities)?;
+        }
+        let mut parents = Vec::new();
+        for param in &sample.params {
+            parents.push(if param.is_standard { self.schema } else { self.arbitrary_params(archive)? });
         }
 
-        let mut params = Vec::new();
-        for (name, param) in standard_params {
-            if let Some(param) = param {
-                params.push(PlacedParam { parent: self.schema, name, param });
-            }
-        }
-        for (name, param) in vertices.params {
-            params.push(PlacedParam { parent: self.arbitrary_params(archive)?, name, param });
-        }
-
-        let arrays =
-            params.iter().flat_map(|placed| std::iter::once(&placed.param.values).chain(&placed.param.indices));
-        Values::hash_during(arrays, || -> Result<()> {
-            self.write_elements(archive, POSITIONS, &[], vertices.positions)?;
-            self.last_bounds = bounding_box(vertices.positions, vertices.margin);
+        Values::hash_during(sample.param_arrays(), || -> Result<()> {
+            self.write_standard(archive, POSITIONS, &[], &sample.positions)?;
+            self.last_bounds = sample.bounds;
             archive.push(self.bounds, &Values::new(&[self.last_bounds.unwrap_or(EMPTY_BOX)]))?;
-            for &PlacedParam { parent, name, param } in &params {
-                self.write_property(archive, parent, name, || param.metadata(), &param.values, param.indices.as_ref())?;
+            for (param, &parent) in sample.params.iter().zip(&parents) {
+                let indices = param.indices.as_ref();
+                self.write_property(archive, parent, &param.name, || param.metadata(), &param.values, indices)?;
             }
             Ok(())
         })?;
@@ -372,11 +285,7 @@ impl CurvesWriter {
 
     /// Writes the next sample.
     pub fn push(&mut self, archive: &mut ArchiveWriter<impl Write + Seek>, sample: &CurvesSample) -> Result<()> {
-        expect_count("points in the curves", total(sample.counts), sample.vertices.positions.len())?;
-        self.sample_index = archive.count(self.bounds);
-        self.write_elements(archive, "nVertices", &[], sample.counts)?;
-        self.write_elements(archive, CURVE_FORM, &[], &[sample.form.to_bytes()])?;
-        self.finish_sample(archive, &sample.vertices, &[("width", &sample.widths)])
+        self.push_prepared(archive, &sample.prepare()?)
     }
 }
 
@@ -393,22 +302,6 @@ impl PolyMeshWriter {
 
     /// Writes the next sample.
     pub fn push(&mut self, archive: &mut ArchiveWriter<impl Write + Seek>, sample: &PolyMeshSample) -> Result<()> {
-        expect_count("corners in the faces", total(sample.counts), sample.indices.len())?;
-        self.sample_index = archive.count(self.bounds);
-        self.write_elements(archive, ".faceIndices", &[], sample.indices)?;
-        self.write_elements(archive, ".faceCounts", &[], sample.counts)?;
-        self.finish_sample(archive, &sample.vertices, &[("uv", &sample.uvs), ("N", &sample.normals)])
+        self.push_prepared(archive, &sample.prepare()?)
     }
-}
-
-fn total(counts: &[i32]) -> i64 {
-    counts.iter().map(|&count| i64::from(count)).sum()
-}
-
-/// Refuses a sample whose arrays do not agree in length. `things` is a plural noun for what was counted.
-fn expect_count(things: &str, found: i64, expected: usize) -> Result<()> {
-    if found != expected as i64 {
-        return Err(invalid(format!("there are {found} {things}, not {expected}")));
-    }
-    Ok(())
 }

@@ -3,7 +3,6 @@
 //! The file puts a digest before each sample, which Alembic calls its key: the 128-bit MurmurHash3 of the bytes, with
 //! seed 0. Readers use it to tell whether two samples are equal, and the writer uses it to store equal samples once.
 
-use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::error::{Result, invalid};
@@ -11,28 +10,53 @@ use crate::spooky::Digest;
 use crate::{DataType, Element, Pod};
 
 /// A sample of fewer bytes than this is hashed on the calling thread, which is quicker than waking another thread.
-const MIN_BYTES_FOR_A_THREAD: usize = 1 << 15;
+const MIN_BYTES_FOR_A_THREAD: usize = 1 << 18;
 /// The seed with which the Alembic library hashes samples.
 const MURMUR_SEED: u32 = 0;
 
 /// The elements of one sample. They are hashed once, however often they or their clones are written.
 #[derive(Clone, Debug)]
 pub struct Values<'a> {
-    pub(super) bytes: Cow<'a, [u8]>,
+    /// The bytes, unless they are in `shared`.
+    borrowed: Option<&'a [u8]>,
     pub(super) data_type: DataType,
     /// The number of elements.
     pub(super) len: usize,
-    digest: Arc<OnceLock<Digest>>,
+    shared: Arc<SharedValues>,
+}
+
+/// What the clones of some [`Values`] share.
+#[derive(Debug, Default)]
+struct SharedValues {
+    digest: OnceLock<Digest>,
+    /// Their own copy of the bytes, if they have one.
+    copy: OnceLock<Vec<u8>>,
 }
 
 impl<'a> Values<'a> {
-    fn from_bytes(bytes: Cow<'a, [u8]>, data_type: DataType, len: usize) -> Self {
-        Self { bytes, data_type, len, digest: Arc::default() }
+    fn borrowing(bytes: &'a [u8], data_type: DataType, len: usize) -> Self {
+        Self { borrowed: Some(bytes), data_type, len, shared: Arc::default() }
+    }
+
+    fn owning(bytes: Vec<u8>, data_type: DataType, len: usize) -> Self {
+        let shared = Arc::new(SharedValues { digest: OnceLock::new(), copy: bytes.into() });
+        Self { borrowed: None, data_type, len, shared }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.borrowed.or(self.shared.copy.get().map(Vec::as_slice)).unwrap_or_default()
+    }
+
+    /// Hashes the bytes, and copies them if they are borrowed. All clones share one copy.
+    pub(super) fn detached(self) -> Values<'static> {
+        self.digest();
+        self.shared.copy.get_or_init(|| self.bytes().to_vec());
+        Values { borrowed: None, data_type: self.data_type, len: self.len, shared: self.shared }
     }
 
     /// Returns the digest of the bytes, and computes it on first use.
     pub(super) fn digest(&self) -> Digest {
-        *self.digest.get_or_init(|| murmur3::murmur3_x64_128_of_slice(&self.bytes, MURMUR_SEED).to_le_bytes())
+        *self.shared.digest.get_or_init(|| murmur3::murmur3_x64_128_of_slice(self.bytes(), MURMUR_SEED).to_le_bytes())
     }
 
     /// Runs `write` while other threads hash the samples that it is going to write. Hashing costs about as much as
@@ -40,7 +64,7 @@ impl<'a> Values<'a> {
     pub(super) fn hash_during<T>(samples: impl Iterator<Item = &'a Self>, write: impl FnOnce() -> T) -> T {
         rayon::in_place_scope(|scope| {
             for values in samples {
-                if values.bytes.len() >= MIN_BYTES_FOR_A_THREAD {
+                if values.bytes().len() >= MIN_BYTES_FOR_A_THREAD && values.shared.digest.get().is_none() {
                     scope.spawn(|_| {
                         values.digest();
                     });
@@ -52,17 +76,17 @@ impl<'a> Values<'a> {
 
     /// Borrows a list of numbers, or of arrays of numbers such as points.
     pub fn new<T: Element>(elements: &'a [T]) -> Self {
-        Self::from_bytes(Cow::Borrowed(bytemuck::cast_slice(elements)), T::TYPE, elements.len())
+        Self::borrowing(bytemuck::cast_slice(elements), T::TYPE, elements.len())
     }
 
     /// Copies a list of numbers, or of arrays of numbers, so that the result can outlive the list.
     pub fn copied<T: Element>(elements: &[T]) -> Self {
-        Self::from_bytes(Cow::Owned(bytemuck::cast_slice(elements).to_vec()), T::TYPE, elements.len())
+        Self::owning(bytemuck::cast_slice(elements).to_vec(), T::TYPE, elements.len())
     }
 
     /// Makes a sample of one boolean.
     pub fn bool(value: bool) -> Self {
-        Self::from_bytes(Cow::Owned(vec![value.into()]), DataType { pod: Pod::Bool, extent: 1 }, 1)
+        Self::owning(vec![value.into()], DataType { pod: Pod::Bool, extent: 1 }, 1)
     }
 
     /// Makes a sample of strings. The file ends each string with a NUL, so a string that holds one is refused.
@@ -75,12 +99,12 @@ impl<'a> Values<'a> {
             bytes.extend(text.bytes());
             bytes.push(0);
         }
-        Ok(Self::from_bytes(Cow::Owned(bytes), DataType { pod: Pod::String, extent: 1 }, strings.len()))
+        Ok(Self::owning(bytes, DataType { pod: Pod::String, extent: 1 }, strings.len()))
     }
 
     /// Makes a sample with no elements, for a property of this type.
     pub fn empty(data_type: DataType) -> Self {
-        Self::from_bytes(Cow::Borrowed(&[]), data_type, 0)
+        Self::borrowing(&[], data_type, 0)
     }
 
     /// Returns the type of each element.

@@ -3,6 +3,7 @@
 //! A frame has one *layer* for each effect. A layer's *channels* are its lines of lightning, which a cache holds as
 //! curves or as tubes, and its *glows* are balls of light inside a cloud. A *still* is a scene with no frame numbers.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::io::{self, Seek, Write};
 
@@ -147,10 +148,29 @@ impl Header {
     }
 }
 
+/// The work on one frame that was done before its turn to be written. Only its format's writer knows what it holds.
+#[derive(Default)]
+pub struct PreparedFrame(Option<Box<dyn Any + Send>>);
+
+impl PreparedFrame {
+    pub(super) fn new(contents: impl Any + Send) -> Self {
+        Self(Some(Box::new(contents)))
+    }
+
+    pub(super) fn take<T: Any>(self) -> Option<T> {
+        self.0?.downcast().ok().map(|contents| *contents)
+    }
+}
+
 /// A cache that is being written.
 pub trait Writer: Send {
     /// Takes the next of the header's frames, or the one frame of a still.
     fn push(&mut self, frame: &Frame) -> io::Result<()>;
+
+    /// [`Writer::push`] for a frame that [`prepare`](super::prepare) has worked on, with the same format and header.
+    fn push_prepared(&mut self, frame: &Frame, _: PreparedFrame) -> io::Result<()> {
+        self.push(frame)
+    }
 
     /// Stores this recipe in place of the header's. What went into a file may be known only after its last frame.
     fn replace_recipe(&mut self, recipe: String) -> io::Result<()>;

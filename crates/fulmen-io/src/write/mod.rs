@@ -23,7 +23,7 @@ use std::path::Path;
 
 pub use events::write_events;
 use fulmen_geo::Frame;
-pub use header::{CacheGeometry, Format, Header, Writer};
+pub use header::{CacheGeometry, Format, Header, PreparedFrame, Writer};
 pub use vdb::write_volumes;
 
 use self::header::invalid_input;
@@ -48,6 +48,11 @@ pub fn writer<'a>(
     };
     let frames_left = header.frames.as_ref().map_or(1, Vec::len);
     Ok(Box::new(CheckedWriter { inner, frames_left, layer_count: None }))
+}
+
+/// Does the work of writing a frame that needs no other frame, so that many threads can share it. Only Alembic has any.
+pub fn prepare(format: Format, header: &Header, frame: &Frame) -> io::Result<PreparedFrame> {
+    if format == Format::Abc { abc::prepare(header, frame) } else { Ok(PreparedFrame::default()) }
 }
 
 /// Writes the USD file that joins a sequence of USD files into one animation, with each file as a value clip.
@@ -97,6 +102,10 @@ struct CheckedWriter<'a> {
 
 impl Writer for CheckedWriter<'_> {
     fn push(&mut self, frame: &Frame) -> io::Result<()> {
+        self.push_prepared(frame, PreparedFrame::default())
+    }
+
+    fn push_prepared(&mut self, frame: &Frame, prepared: PreparedFrame) -> io::Result<()> {
         if self.frames_left == 0 {
             return Err(invalid_input("there are more frames than the header lists"));
         }
@@ -105,7 +114,7 @@ impl Writer for CheckedWriter<'_> {
         if frame.layers.len() != layer_count {
             return Err(invalid_input("every frame must have the same layers"));
         }
-        self.inner.push(frame)
+        self.inner.push_prepared(frame, prepared)
     }
 
     fn replace_recipe(&mut self, recipe: String) -> io::Result<()> {

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-use fulmen_io::write::Format;
+use fulmen_io::write::{Format, PreparedFrame};
 use fulmen_sim::{FramesRead, Moment, Relay, Sourced, TaskId};
 
 use super::atomic::check_destinations;
@@ -20,7 +20,7 @@ use super::job::{Job, Report, Unfinished};
 use super::leftovers::clear_leftovers;
 use super::plan::{OutputPlan, PlannedFile};
 use super::recipe::Recipes;
-use super::sink::{BakeContext, Painter, Sink, SinkInput};
+use super::sink::{BakeContext, InputMaker, Sink, SinkInput};
 use crate::content::Content;
 use crate::parallel::{TaskLimit, try_map};
 use crate::pattern::literal;
@@ -61,7 +61,7 @@ impl Shot {
             last_task = Some(window.add_task(planner, "write", last_task, |window| {
                 let frame = Sourced::try_record(|| window.frame())?;
                 frames_read.update(|frames_read| frames_read.add(frame.frames_read()));
-                encoder.update(|encoder| encoder.push(frame.get()))
+                encoder.update(|encoder| encoder.push(frame.get(), PreparedFrame::default()))
             }));
         })?;
         encoder.take().finish(frames_read.take())
@@ -164,7 +164,7 @@ struct BakeWork<'a> {
 struct OpenStream<'a> {
     sink: Relay<Sink<'a>>,
     content: Content,
-    painter: Option<Painter>,
+    input_maker: Option<InputMaker<'a>>,
     /// The last task that has been planned to take the sink.
     last_task: Option<TaskId>,
 }
@@ -198,7 +198,7 @@ impl<'a> BakeWork<'a> {
             let sink = Sink::open(file, &self.plan.moments, context)?;
             streams.push(OpenStream {
                 content: file.content,
-                painter: sink.painter(),
+                input_maker: sink.input_maker(),
                 sink: Relay::holding(sink),
                 last_task: None,
             });
@@ -237,12 +237,15 @@ impl<'a> OpenStream<'a> {
     fn plan(&mut self, planner: &mut WindowPlanner<'_, '_, 'a>, window: &Window<'a>, limit: &mut TaskLimit) -> TaskId {
         let input = Relay::holding(Sourced::record(|| plan_input(self.content, planner)));
         let mut after = Vec::from_iter(self.last_task);
-        if let Some(painter) = self.painter.clone() {
+        if let Some(maker) = self.input_maker.clone() {
             let input = input.clone();
-            let paint = move |window: &Window<'a>| {
-                Sourced::try_record(|| painter.paint(window)).map(|picture| input.put(picture))
-            };
-            after.push(limit.add(|blocker| window.add_task(planner, "picture", blocker, paint)));
+            let make =
+                move |window: &Window<'a>| Sourced::try_record(|| maker.make(window)).map(|made| input.put(made));
+            after.push(if self.content.is_picture() {
+                limit.add(|blocker| window.add_task(planner, "picture", blocker, make))
+            } else {
+                window.add_task(planner, "convert", None, make)
+            });
         }
         let sink = self.sink.clone();
         let task =
@@ -268,8 +271,8 @@ fn plan_single<'a>(
     let input = Sourced::record(|| plan_input(file.content, planner));
     let write = move |window: &Window<'a>| {
         let mut sink = Sink::open(file, &[window.moment], context)?;
-        let input = match sink.painter() {
-            Some(painter) => Sourced::try_record(|| painter.paint(window))?,
+        let input = match sink.input_maker() {
+            Some(maker) => Sourced::try_record(|| maker.make(window))?,
             None => input,
         };
         sink.push(window, input)?;

@@ -5,8 +5,9 @@
 
 use std::io::{Seek, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use fulmen_io::write::{Format, Writer, writer};
+use fulmen_io::write::{Format, Header, PreparedFrame, Writer, prepare, writer};
 use fulmen_sim::{FramesRead, Moment};
 
 use super::header::cache_header;
@@ -37,7 +38,22 @@ impl CacheFile<'_> {
 /// A cache that is being written.
 pub(super) struct CacheEncoder<'a> {
     file: CacheFile<'a>,
+    header: Arc<Header>,
     writer: Box<dyn Writer + 'a>,
+}
+
+/// Does the work on a cache's frames that need not be done in order, on any number of threads at once.
+#[derive(Clone)]
+pub(super) struct CachePreparer<'a> {
+    name: &'a Path,
+    format: Format,
+    header: Arc<Header>,
+}
+
+impl CachePreparer<'_> {
+    pub(super) fn prepare(&self, frame: &Frame) -> Result<PreparedFrame> {
+        prepare(self.format, &self.header, frame).map_err(Error::writing(self.name))
+    }
 }
 
 impl<'a> CacheEncoder<'a> {
@@ -45,12 +61,17 @@ impl<'a> CacheEncoder<'a> {
     pub(super) fn new(file: CacheFile<'a>, moments: &[Moment], out: impl Write + Seek + Send + 'a) -> Result<Self> {
         let recipe =
             if file.recipes.is_known_in_advance() { file.recipe(FramesRead::default())? } else { EMPTY_RECIPE.into() };
-        let header = cache_header(file.shot, moments, recipe);
-        Ok(Self { writer: writer(file.format, out, &header).map_err(Error::writing(file.name))?, file })
+        let header = Arc::new(cache_header(file.shot, moments, recipe));
+        Ok(Self { writer: writer(file.format, out, &header).map_err(Error::writing(file.name))?, header, file })
     }
 
-    pub(super) fn push(&mut self, frame: &Frame) -> Result<()> {
-        self.writer.push(frame).map_err(Error::writing(self.file.name))
+    pub(super) fn preparer(&self) -> CachePreparer<'a> {
+        CachePreparer { name: self.file.name, format: self.file.format, header: self.header.clone() }
+    }
+
+    /// Takes the next frame, with anything that has been `prepared` for it.
+    pub(super) fn push(&mut self, frame: &Frame, prepared: PreparedFrame) -> Result<()> {
+        self.writer.push_prepared(frame, prepared).map_err(Error::writing(self.file.name))
     }
 
     /// Completes the cache. `frames_read` says when the scene's objects were read to make its frames.

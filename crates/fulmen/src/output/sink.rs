@@ -7,12 +7,12 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::sync::Arc;
 
-use fulmen_io::write::{self, Header};
+use fulmen_io::write::{self, Header, PreparedFrame};
 use fulmen_render::{Flipbook, Framing, GifJob, GifPicture, GifWriter};
 use fulmen_sim::{Assembly, FramesRead, Moment, Sourced};
 
 use super::atomic::AtomicFile;
-use super::cache::{CacheEncoder, CacheFile};
+use super::cache::{CacheEncoder, CacheFile, CachePreparer};
 use super::chunks::check_no_frame_is_lost;
 use super::header::cache_header;
 use super::plan::PlannedFile;
@@ -88,24 +88,25 @@ pub(super) enum SinkInput<'a> {
     Frame,
     /// The moment's events, which have been planned and made.
     Events(Assembly<'a, Vec<Event>>),
+    CacheFrame(PreparedFrame),
     GifPicture(GifPicture),
     FlipbookCell(Image),
 }
 
-/// Draws the pictures of a GIF or a flipbook, on any number of threads at once.
+/// Works out what a sink is given for each moment, on any number of threads at once.
 #[derive(Clone)]
-pub(super) struct Painter {
-    renderer: Arc<FrameRenderer>,
-    is_for_gif: bool,
+pub(super) enum InputMaker<'a> {
+    Cache(CachePreparer<'a>),
+    Gif(Arc<FrameRenderer>),
+    Flipbook(Arc<FrameRenderer>),
 }
 
-impl Painter {
-    pub(super) fn paint<'a>(&self, window: &Window<'_>) -> Result<SinkInput<'a>> {
-        let image = self.renderer.render(window)?;
-        Ok(if self.is_for_gif {
-            SinkInput::GifPicture(GifPicture::new(&image))
-        } else {
-            SinkInput::FlipbookCell(image)
+impl<'a> InputMaker<'a> {
+    pub(super) fn make(&self, window: &Window<'_>) -> Result<SinkInput<'a>> {
+        Ok(match self {
+            Self::Cache(preparer) => SinkInput::CacheFrame(preparer.prepare(&*window.frame()?)?),
+            Self::Gif(renderer) => SinkInput::GifPicture(GifPicture::new(&renderer.render(window)?)),
+            Self::Flipbook(renderer) => SinkInput::FlipbookCell(renderer.render(window)?),
         })
     }
 }
@@ -119,15 +120,17 @@ impl<'a> Sink<'a> {
         Ok(Self { encoder: encoder.into_value(), temporary, file, context, frames_read })
     }
 
-    /// The painter whose pictures this file takes, if it has a picture of every moment.
-    pub(super) fn painter(&self) -> Option<Painter> {
-        let FileEncoder::Picture(encoder) = &self.encoder else { return None };
-        let is_for_gif = match encoder.layout {
-            PictureLayout::Single(_) => return None,
-            PictureLayout::Gif(_) => true,
-            PictureLayout::Flipbook(_) => false,
-        };
-        Some(Painter { renderer: encoder.renderer.clone(), is_for_gif })
+    /// What makes this file's input for each moment, if that takes any work.
+    pub(super) fn input_maker(&self) -> Option<InputMaker<'a>> {
+        match &self.encoder {
+            FileEncoder::Cache(encoder) => Some(InputMaker::Cache(encoder.preparer())),
+            FileEncoder::Events { .. } | FileEncoder::Volumes { .. } => None,
+            FileEncoder::Picture(encoder) => match encoder.layout {
+                PictureLayout::Single(_) => None,
+                PictureLayout::Gif(_) => Some(InputMaker::Gif(encoder.renderer.clone())),
+                PictureLayout::Flipbook(_) => Some(InputMaker::Flipbook(encoder.renderer.clone())),
+            },
+        }
     }
 
     /// Takes the next moment. `input` must hold its events or its picture, if the file is made of those.
@@ -143,7 +146,8 @@ impl<'a> Sink<'a> {
         shot.session.check()?;
         let frame = window.frame()?;
         match (&mut self.encoder, input) {
-            (FileEncoder::Cache(encoder), _) => encoder.push(&frame)?,
+            (FileEncoder::Cache(encoder), SinkInput::CacheFrame(prepared)) => encoder.push(&frame, prepared)?,
+            (FileEncoder::Cache(encoder), _) => encoder.push(&frame, PreparedFrame::default())?,
             (FileEncoder::Events { events, flashes, .. }, SinkInput::Events(assemble)) => {
                 events.extend(assemble().map_err(|error| shot.scene.explain(error))?);
                 flashes.extend(number(window.moment).map(|number| (number, frame.flash())));
@@ -156,7 +160,7 @@ impl<'a> Sink<'a> {
                     gif.push(picture).map_err(Error::writing(&self.file.path))?
                 }
                 (PictureLayout::Flipbook(flipbook), SinkInput::FlipbookCell(cell)) => flipbook.push(cell),
-                _ => unreachable!("a GIF or a flipbook is given its painter's pictures"),
+                _ => unreachable!("a GIF or a flipbook is given its pictures"),
             },
         }
         Ok(())

@@ -16,10 +16,10 @@ use alembic_ogawa::write::{ObjectId, PropertyId, TimeId, Values};
 use alembic_ogawa::{Element, Metadata, Result, read};
 use fulmen_geo::Frame;
 
-use self::objects::{AbcLayerObjects, AbcOutput, EMPTY_BOUNDS};
+use self::objects::{AbcLayerObjects, AbcLayerSamples, AbcOutput, EMPTY_BOUNDS};
 use self::sampling::{SAMPLE_OFFSETS, time_sampling};
 use self::shapes::OutputArchive;
-use super::header::{Header, OutputStream, RECIPE_NAME, Writer};
+use super::header::{Header, OutputStream, PreparedFrame, RECIPE_NAME, Writer};
 use super::names::NameAlphabet;
 
 /// The top object's property that bounds the whole archive. Renderers use it to put off loading the archive.
@@ -72,6 +72,11 @@ impl<'a> AbcWriter<'a> {
 
 impl Writer for AbcWriter<'_> {
     fn push(&mut self, frame: &Frame) -> io::Result<()> {
+        self.push_prepared(frame, prepare(&self.header, frame)?)
+    }
+
+    fn push_prepared(&mut self, frame: &Frame, prepared: PreparedFrame) -> io::Result<()> {
+        let Some(layer_samples) = prepared.take::<Vec<AbcLayerSamples>>() else { return self.push(frame) };
         if self.layers.is_none() {
             self.layers = Some(self.add_objects(frame)?);
         } else {
@@ -79,9 +84,8 @@ impl Writer for AbcWriter<'_> {
             self.repeat_last_samples()?;
         }
 
-        let tube_frame = self.header.frame_for_tubes(frame);
-        for (index, objects) in self.layers.iter_mut().flatten().enumerate() {
-            objects.push(&mut self.output, &self.header, &frame.layers[index], &tube_frame.layers[index].curves)?;
+        for (objects, samples) in self.layers.iter_mut().flatten().zip(layer_samples) {
+            objects.push(&mut self.output, samples)?;
         }
         let bounds: [f64; 6] = bytemuck::cast(self.output.frame_bounds);
         self.output.frame_bounds = EMPTY_BOUNDS;
@@ -104,6 +108,16 @@ impl Writer for AbcWriter<'_> {
         self.output.archive.finish()?;
         Ok(())
     }
+}
+
+/// Converts and hashes the arrays of a frame.
+pub fn prepare(header: &Header, frame: &Frame) -> io::Result<PreparedFrame> {
+    let tube_frame = header.frame_for_tubes(frame);
+    let mut layer_samples = Vec::new();
+    for (layer, tube_layer) in frame.layers.iter().zip(&tube_frame.layers) {
+        layer_samples.push(AbcLayerSamples::new(header, layer, &tube_layer.curves)?);
+    }
+    Ok(PreparedFrame::new(layer_samples))
 }
 
 /// The text that says what made a file, or `None` if the file has none or is not whole.

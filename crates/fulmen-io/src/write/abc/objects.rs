@@ -6,7 +6,7 @@
 //! frame.
 
 use alembic_ogawa::Result;
-use alembic_ogawa::write::{self, ObjectId, ShapeWriter, TimeId, Values};
+use alembic_ogawa::write::{self, ObjectId, PreparedCurves, PreparedMesh, PreparedSample, ShapeWriter, TimeId, Values};
 use fulmen_geo::{Curves, Layer, Tubes, Up};
 use glam::{DMat4, DVec3, Vec3};
 
@@ -50,6 +50,73 @@ pub struct AbcLayerObjects {
     lamp: AbcMeshObject,
 }
 
+/// One sample of each of an effect's objects. It needs no other frame, so many can be made at once.
+pub struct AbcLayerSamples {
+    /// The transform of the curves, the carrier and the tubes.
+    matrix: DMat4,
+    curves: Option<PreparedCurves<'static>>,
+    carrier: Option<CarrierSample>,
+    tubes: Option<PreparedMesh<'static>>,
+    lamp_matrix: DMat4,
+    lamp: PreparedMesh<'static>,
+}
+
+struct CarrierSample {
+    /// All its vertices are at `first_point`.
+    mesh: PreparedMesh<'static>,
+    /// The first point of the curves.
+    first_point: Vec3,
+    /// The least and greatest corners of the box round the curves' points.
+    bounds: [Vec3; 2],
+}
+
+impl AbcLayerSamples {
+    /// `tube_curves` is the layer's curves after they have been simplified to fit the header's limit on triangles, if it
+    /// has one.
+    pub fn new(header: &Header, layer: &Layer, tube_curves: &Curves) -> Result<Self> {
+        let geometry = header.geometry.unwrap_or(CacheGeometry::Curves);
+        let curves = never_empty(&layer.curves);
+        let tubes_sample = || shapes::tubes_sample(&Tubes::new(tube_curves, header.sides), tube_curves, header);
+        let lamp = LampMesh::of(layer);
+        Ok(Self {
+            matrix: transform(curves.origin, 1.0),
+            curves: geometry.has_curves().then(|| shapes::curves_sample(&curves, header)).transpose()?,
+            carrier: (geometry.has_curves() && header.carrier)
+                .then(|| CarrierSample::new(&curves, header))
+                .transpose()?,
+            tubes: geometry.has_tubes().then(tubes_sample).transpose()?,
+            lamp_matrix: transform(lamp.position, lamp.scale),
+            lamp: shapes::lamp_sample(&lamp)?,
+        })
+    }
+}
+
+impl CarrierSample {
+    fn new(curves: &Curves, header: &Header) -> Result<Self> {
+        let mut low = Vec3::MAX;
+        let mut high = Vec3::MIN;
+        for &point in &curves.points {
+            low = low.min(point);
+            high = high.max(point);
+        }
+        Ok(Self { mesh: shapes::carrier_sample(curves, header)?, first_point: curves.points[0], bounds: [low, high] })
+    }
+
+    /// Leaves all the vertices where they were on the last frame if that is within the curves' box, and gives their place.
+    ///
+    /// So they do not widen the bounds, and frames with equal numbers of points share one array of positions in the file.
+    fn settle(&mut self, last_position: Option<Vec3>) -> Vec3 {
+        let [low, high] = self.bounds;
+        let Some(position) = last_position.filter(|last| last.cmpge(low).all() && last.cmple(high).all()) else {
+            return self.first_point;
+        };
+        if position.to_array().map(f32::to_bits) != self.first_point.to_array().map(f32::to_bits) {
+            self.mesh.move_all_points_to(Up::Y.from_world_f32(position).to_array());
+        }
+        position
+    }
+}
+
 impl AbcLayerObjects {
     /// Adds the objects that the header asks for. Their names start with `name`.
     pub fn new(output: &mut AbcOutput, header: &Header, name: &str, layer: &Layer) -> Result<Self> {
@@ -67,46 +134,20 @@ impl AbcLayerObjects {
         Ok(Self { curves, carrier, carrier_position: None, tubes, lamp })
     }
 
-    /// Writes one sample of each object. `tube_curves` is the layer's curves after they have been simplified to fit the
-    /// header's limit on triangles, if it has one.
-    pub fn push(&mut self, output: &mut AbcOutput, header: &Header, layer: &Layer, tube_curves: &Curves) -> Result<()> {
-        let curves = never_empty(&layer.curves);
-        let matrix = transform(curves.origin, 1.0);
-        if let Some(object) = &mut self.curves {
-            object.push(output, matrix, |archive, shape| shapes::push_curves(archive, shape, &curves, header))?;
+    /// Writes one sample of each object.
+    pub fn push(&mut self, output: &mut AbcOutput, samples: AbcLayerSamples) -> Result<()> {
+        if let Some((object, sample)) = self.curves.as_mut().zip(samples.curves) {
+            object.push(output, samples.matrix, &sample)?;
         }
-        if let Some(object) = &mut self.carrier {
-            let position = carrier_position(self.carrier_position, &curves);
-            self.carrier_position = Some(position);
-            object.push(output, matrix, |archive, shape| {
-                shapes::push_carrier(archive, shape, &curves, position, header)
-            })?;
+        if let Some((object, mut sample)) = self.carrier.as_mut().zip(samples.carrier) {
+            self.carrier_position = Some(sample.settle(self.carrier_position));
+            object.push(output, samples.matrix, &sample.mesh)?;
         }
-        if let Some(object) = &mut self.tubes {
-            let tubes = Tubes::new(tube_curves, header.sides);
-            object.push(output, matrix, |archive, shape| {
-                shapes::push_tubes(archive, shape, &tubes, tube_curves, header)
-            })?;
+        if let Some((object, sample)) = self.tubes.as_mut().zip(samples.tubes) {
+            object.push(output, samples.matrix, &sample)?;
         }
-        let lamp = LampMesh::of(layer);
-        let lamp_matrix = transform(lamp.position, lamp.scale);
-        self.lamp.push(output, lamp_matrix, |archive, shape| shapes::push_lamp(archive, shape, &lamp))
+        self.lamp.push(output, samples.lamp_matrix, &samples.lamp)
     }
-}
-
-/// Where to put all the carrier's vertices. They stay within the curves' box, so that they do not widen the bounds.
-///
-/// They move only when they must. Frames with equal numbers of points then share one array of positions in the file.
-fn carrier_position(last_position: Option<Vec3>, curves: &Curves) -> Vec3 {
-    let Some(position) = last_position else { return curves.points[0] };
-    let mut low = Vec3::MAX;
-    let mut high = Vec3::MIN;
-    for &point in &curves.points {
-        low = low.min(point);
-        high = high.max(point);
-    }
-    let is_within_curves = position.cmpge(low).all() && position.cmple(high).all();
-    if is_within_curves { position } else { curves.points[0] }
 }
 
 /// An object's transform in the file, which is Y-up, from its position in world space and its scale.
@@ -129,15 +170,10 @@ impl<S> AbcObject<S> {
         Ok(Self { xform, shape })
     }
 
-    /// Writes one sample of the transform, has `push_shape` write one of the shape, and widens the frame's bounds.
-    fn push(
-        &mut self,
-        output: &mut AbcOutput,
-        matrix: DMat4,
-        push_shape: impl FnOnce(&mut OutputArchive, &mut ShapeWriter<S>) -> Result<()>,
-    ) -> Result<()> {
+    /// Writes one sample of the transform and one of the shape, and widens the frame's bounds.
+    fn push(&mut self, output: &mut AbcOutput, matrix: DMat4, sample: &PreparedSample<'_, S>) -> Result<()> {
         self.xform.push(&mut output.archive, &matrix.to_cols_array())?;
-        push_shape(&mut output.archive, &mut self.shape)?;
+        self.shape.push_prepared(&mut output.archive, sample)?;
         if let Some(corners) = self.shape.bounds() {
             // The transform does not rotate, so the box's two corners stay its lowest and its highest.
             let [low, high] = corners.map(|corner| matrix.transform_point3(corner.into()));

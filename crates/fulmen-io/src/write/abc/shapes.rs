@@ -1,13 +1,12 @@
-//! Writes one sample of each kind of shape in an Alembic cache: curves, their carrier, tubes and the lamp.
+//! Prepares one sample of each kind of shape in an Alembic cache: curves, their carrier, tubes and the lamp.
 //!
 //! The *carrier* is a mesh with no area that takes the attributes of curves into Blender as UV maps. The *lamp* is a
 //! mesh with no area that has one triangle for each *glow*, a ball of light inside a cloud. Attributes are what Alembic
 //! calls parameters. All positions are turned to be Y-up.
 
-use alembic_ogawa::write::{self, CurvesSample, Param, PolyMeshSample, PolyMeshWriter, Values, Vertices};
+use alembic_ogawa::write::{self, CurvesSample, Param, PolyMeshSample, PreparedCurves, PreparedMesh, Values, Vertices};
 use alembic_ogawa::{Result, Scope};
 use fulmen_geo::{Attribute, Column, Curves, Tubes, Up};
-use glam::Vec3;
 
 use super::uv_maps::{MapIndices, attribute_maps, uv_param};
 use crate::write::convert::{FaceList, gather, gather_colours, largest_radius, to_file_axes};
@@ -21,12 +20,7 @@ const UV_MAP_SUFFIX: &str = "_uv";
 /// The name under which Houdini and most renderers look for a colour.
 const USUAL_COLOUR_NAME: &str = "Cd";
 
-pub fn push_curves(
-    archive: &mut OutputArchive,
-    shape: &mut write::CurvesWriter,
-    curves: &Curves,
-    header: &Header,
-) -> Result<()> {
+pub fn curves_sample(curves: &Curves, header: &Header) -> Result<PreparedCurves<'static>> {
     let mut params = Vec::new();
     for attribute in header.curve_attributes() {
         add_param(&mut params, attribute, curve_param(curves, attribute));
@@ -39,7 +33,7 @@ pub fn push_curves(
     };
     let counts = bytemuck::cast_slice(&curves.counts);
     let widths = Some(curve_param(curves, Attribute::Width));
-    shape.push(archive, &CurvesSample { vertices, counts, widths, ..CurvesSample::default() })
+    Ok(CurvesSample { vertices, counts, widths, ..CurvesSample::default() }.prepare()?.detached())
 }
 
 /// An attribute of curves, with a value for each point or for each curve.
@@ -63,14 +57,8 @@ fn add_param<'a>(params: &mut Vec<(&str, Param<'a>)>, attribute: Attribute, para
     params.push((attribute.name(), param));
 }
 
-/// Writes a vertex for each point of the curves. All of them are at `position`, so that nothing can show.
-pub fn push_carrier(
-    archive: &mut OutputArchive,
-    shape: &mut PolyMeshWriter,
-    curves: &Curves,
-    position: Vec3,
-    header: &Header,
-) -> Result<()> {
+/// A vertex for each point of the curves. All of them are at the first point, so that nothing can show.
+pub fn carrier_sample(curves: &Curves, header: &Header) -> Result<PreparedMesh<'static>> {
     // A mesh needs a triangle, so if the curves have only two points, the second is used twice.
     let point_count = curves.points.len() as u32;
     let point_of_vertex: Vec<_> = (0..point_count.max(3)).map(|vertex| vertex.min(point_count - 1)).collect();
@@ -79,23 +67,17 @@ pub fn push_carrier(
     let maps = attribute_maps(curves, &header.attributes);
     let params: Vec<_> = maps.iter().map(|map| (map.name, indices.param(map))).collect();
     let vertices = Vertices {
-        positions: &vec![Up::Y.from_world_f32(position).to_array(); point_of_vertex.len()],
+        positions: &vec![Up::Y.from_world_f32(curves.points[0]).to_array(); point_of_vertex.len()],
         velocities: &to_file_axes(Up::Y, &gather(&curves.velocities, &point_of_vertex)),
         margin: 0.0,
         params: &params,
     };
     let faces = FaceList::using_every_vertex(point_of_vertex.len());
-    push_mesh(archive, shape, faces, PolyMeshSample { vertices, ..PolyMeshSample::default() })
+    mesh_sample(faces, PolyMeshSample { vertices, ..PolyMeshSample::default() })
 }
 
-/// Writes `tubes`, which were made from `curves`. Each attribute is written under its own name, and again as a UV map.
-pub fn push_tubes(
-    archive: &mut OutputArchive,
-    shape: &mut PolyMeshWriter,
-    tubes: &Tubes,
-    curves: &Curves,
-    header: &Header,
-) -> Result<()> {
+/// The `tubes` that were made from `curves`. Each attribute is held under its own name, and again as a UV map.
+pub fn tubes_sample(tubes: &Tubes, curves: &Curves, header: &Header) -> Result<PreparedMesh<'static>> {
     // The plain attributes have a value for each vertex and no indices, because Maya's importer skips indexed ones.
     let mut params = Vec::new();
     let curve_of_vertex = gather(&curves.owners(), &tubes.sources);
@@ -135,11 +117,11 @@ pub fn push_tubes(
     let mut faces = FaceList::of_tubes(tubes);
     faces.counts.reverse();
     faces.corners.reverse();
-    push_mesh(archive, shape, faces, PolyMeshSample { vertices, uvs, normals, ..PolyMeshSample::default() })
+    mesh_sample(faces, PolyMeshSample { vertices, uvs, normals, ..PolyMeshSample::default() })
 }
 
-/// Writes the lamp's glows. Their brightness and radius are also U and V of a map, for Blender.
-pub fn push_lamp(archive: &mut OutputArchive, shape: &mut PolyMeshWriter, lamp: &LampMesh) -> Result<()> {
+/// The lamp's glows. Their brightness and radius are also U and V of a map, for Blender.
+pub fn lamp_sample(lamp: &LampMesh) -> Result<PreparedMesh<'static>> {
     let pairs: Vec<_> =
         lamp.brightness.iter().zip(&lamp.radius).map(|(&brightness, &radius)| [brightness, radius]).collect();
     let uv_indices = identity_indices(pairs.len());
@@ -150,7 +132,7 @@ pub fn push_lamp(archive: &mut OutputArchive, shape: &mut PolyMeshWriter, lamp: 
     ];
     let vertices = Vertices { positions: &to_file_axes(Up::Y, &lamp.points), params: &params, ..Vertices::default() };
     let faces = FaceList::using_every_vertex(lamp.points.len());
-    push_mesh(archive, shape, faces, PolyMeshSample { vertices, ..PolyMeshSample::default() })
+    mesh_sample(faces, PolyMeshSample { vertices, ..PolyMeshSample::default() })
 }
 
 /// The indices 0, 1, 2 and so on, for a UV map that has a pair of its own for each vertex.
@@ -158,11 +140,6 @@ fn identity_indices(count: usize) -> Vec<u32> {
     (0..count as u32).collect()
 }
 
-fn push_mesh(
-    archive: &mut OutputArchive,
-    shape: &mut PolyMeshWriter,
-    faces: FaceList,
-    sample: PolyMeshSample,
-) -> Result<()> {
-    shape.push(archive, &PolyMeshSample { counts: &faces.counts, indices: &faces.corners, ..sample })
+fn mesh_sample(faces: FaceList, sample: PolyMeshSample) -> Result<PreparedMesh<'static>> {
+    Ok(PolyMeshSample { counts: &faces.counts, indices: &faces.corners, ..sample }.prepare()?.detached())
 }
