@@ -207,3 +207,19 @@ def test_a_scene_takes_the_rate_of_its_animated_set(package, scene, tmp_path):
     shot = scene.override({"objects.set.file": str(tmp_path / "set.abc")})
     assert (scene.settings()["fps"], shot.settings()["fps"]) == (24, 25)
     assert shot.events()[0].time == pytest.approx(1005 / 25, abs=0.5 / 25)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_forked_process_makes_frames_although_its_parent_has_kept_its_threads(scene):
+    point_count = len(scene.frame(1005)["hero"].points)
+    child = os.fork()
+    if child == 0:
+        # A child that waited for its parent's threads would never end.
+        signal.alarm(120)
+        try:
+            os._exit(int(len(scene.frame(1005)["hero"].points) != point_count))
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    assert len(scene.frame(1005)["hero"].points) == point_count

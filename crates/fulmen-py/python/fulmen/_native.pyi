@@ -3,7 +3,18 @@ from typing import Any, final
 from ._objects import ArrayObject
 from ._values import AnyPath, Caller, JobRequest, PictureRequest, SheetRequest
 
-__all__ = ["EFFECTS", "PRESETS", "VERSION", "Scene", "batch", "expand_path", "read_scene", "recipe", "run_command", "stop_threads"]
+__all__ = [
+    "EFFECTS",
+    "PRESETS",
+    "VERSION",
+    "Scene",
+    "batch",
+    "expand_path",
+    "read_scene",
+    "recipe",
+    "run_command",
+    "stop_threads",
+]
 
 VERSION: str
 EFFECTS: list[str]
