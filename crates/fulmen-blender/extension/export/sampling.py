@@ -70,6 +70,8 @@ class Model:
     mask: str = ""
     # Whether it takes the place of the level ground.
     is_ground: bool = False
+    # The label of the control that names it, for errors.
+    label: str = field(default="", compare=False)
 
     @property
     def name(self) -> str:
@@ -94,9 +96,10 @@ class Model:
         depsgraph = evaluation.depsgraph_for(self.obj, depsgraph)
         if self.is_volume:
             return shapes.bounding_box(self.obj, depsgraph)
-        if self.is_lines:
-            return shapes.lines(self.obj, depsgraph)
-        return shapes.solid(self.obj, depsgraph, self.mask)
+        try:
+            return shapes.lines(self.obj, depsgraph) if self.is_lines else shapes.solid(self.obj, depsgraph, self.mask)
+        except shapes.NoShapeError as cause:
+            raise FulmenError(f"{self.label}: {cause}") from cause
 
 
 def named_objects(bolt: Object) -> list[Object]:
@@ -146,13 +149,13 @@ def _sample_object(field: Field, obj: Object, depsgraph: Depsgraph) -> Position 
     depsgraph = _depsgraph_showing(obj, field, depsgraph)
     if setting.form is Form.PLACE:
         if shapes.has_geometry(obj):
-            return Model(obj, shapes.is_wire(obj))
+            return Model(obj, shapes.is_wire(obj), label=setting.label)
         position = obj.evaluated_get(depsgraph).matrix_world.translation
         return Position([shortest_decimal(coordinate) for coordinate in position])
     if setting.name == "on":
         crawl = field.group
-        return Model(obj, shapes.is_wire(obj), crawl.mask if crawl.use_mask else "")
-    return Model(obj, is_lines=setting.form is Form.LINE, is_ground=setting.path == GROUND)
+        return Model(obj, shapes.is_wire(obj), crawl.mask if crawl.use_mask else "", label=setting.label)
+    return Model(obj, is_lines=setting.form is Form.LINE, is_ground=setting.path == GROUND, label=setting.label)
 
 
 def _sample_objects(field: Field, depsgraph: Depsgraph) -> Any:

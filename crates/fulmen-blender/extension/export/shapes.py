@@ -27,6 +27,10 @@ _UNCHANGED = -1
 _MEASURE_OFFSET = 0.37
 
 
+class NoShapeError(FulmenError):
+    """An object has none of the faces or the lines that are wanted of it."""
+
+
 def _no_indices() -> Array:
     return np.empty(0, np.int32)
 
@@ -224,7 +228,7 @@ def solid(obj: Object, depsgraph: Depsgraph, mask: str = "") -> Shape:
     first_points = np.cumsum([0] + [len(piece.points) for piece in pieces[:-1]])
     corners = np.concatenate([piece.integers + first for piece, first in zip(pieces, first_points, strict=True)])
     if len(corners) == 0:
-        raise FulmenError(f"{obj.name} has no faces. Choose a mesh, or an empty for a point")
+        raise NoShapeError(f"{obj.name} has no faces. Choose a mesh, or an empty for a point")
     points = np.concatenate([piece.points for piece in pieces])
     topology = np.concatenate([piece.topology for piece in pieces])
     weights = own.weights
@@ -252,7 +256,7 @@ def lines(obj: Object, depsgraph: Depsgraph) -> Shape:
         points = vertices[[vertex for polyline in polylines for vertex in polyline]]
         counts = np.array([len(polyline) for polyline in polylines])
     if len(counts) == 0:
-        raise FulmenError(f"{obj.name} has no line to follow. Choose a curve, or a mesh with edges alone")
+        raise NoShapeError(f"{obj.name} has no line to follow. Choose a curve, or a mesh with edges alone")
     return Shape(np.array(evaluated.matrix_world, float), points, integers=counts, topology=counts)
 
 
