@@ -139,11 +139,8 @@ fn what_would_be_read_wrongly_is_refused_by_name() {
         layer(&format!("def Mesh 'a' {{ point3f[] points = [{}(1, 2)] }}", "(0, 0, 0),\n".repeat(99))),
         "line 102",
     );
-    let skin = "def SkelRoot 'r' { def Cube 'c' (apiSchemas = ['SkelBindingAPI']) {
-        int[] primvars:skel:jointIndices = [0]; float[] primvars:skel:jointWeights = [1]
-        token primvars:skel:skinningMethod = 'dualQuaternion' } }";
     let circular = "def PointInstancer 'a' { rel prototypes = </a>; int[] protoIndices = [0] }";
-    for (body, words) in [(skin, "dual quaternion"), ("def NurbsPatch 'a' {}", "NURBS"), (circular, "own prototypes")] {
+    for (body, words) in [("def NurbsPatch 'a' {}", "NURBS"), (circular, "own prototypes")] {
         let omitted = pose(&open("a.usda", layer(body)).unwrap(), None, 0.0).omitted.clone();
         assert!(matches!(omitted, Some(Omission::Unreadable(cause)) if cause.contains(words)));
     }

@@ -6,6 +6,7 @@
 mod blend_shape;
 pub mod camera;
 pub mod curves;
+mod dual_quaternion;
 pub mod instancer;
 pub mod mesh;
 pub mod particles;

@@ -1,13 +1,15 @@
-//! Deforms a USD shape by its skeleton, as UsdSkel does: first by its blend shapes, and then by linear blend skinning.
+//! Deforms a USD shape by its skeleton, as UsdSkel does: first by its blend shapes, and then by skinning.
 //!
-//! In linear blend skinning each point has a few *influences*, each a joint and a weight. The point's new position is
-//! the weighted sum of the positions to which those joints would carry it. Only a shape under a `SkelRoot` is deformed.
+//! Each point has a few *influences*, each a joint and a weight. In linear blend skinning, the point's new position is
+//! the weighted sum of the positions to which those joints would carry it. `dual_quaternion.rs` has the other method.
+//! Only a shape under a `SkelRoot` is deformed.
 
 use std::sync::OnceLock;
 
 use glam::{DAffine3, DVec3};
 
 use super::blend_shape;
+use super::dual_quaternion::{DualQuaternionPose, UsdJointInfluence};
 use super::skeleton::{BINDING_API, UsdSkeleton, bound_prim, indices_among};
 use crate::read::error::Loaded;
 use crate::read::usd::layer::{SdfValue, counts, matrices};
@@ -41,12 +43,9 @@ struct SkinWeights {
     is_rigid: bool,
     /// From the shape's space to world space, at the time when the skin was attached.
     bind_transform: DAffine3,
-}
-
-struct UsdJointInfluence {
-    /// The joint's index in the skeleton. It is `None` if the skeleton lacks the joint that the shape names.
-    joint: Option<u32>,
-    weight: f64,
+    /// The index in the skeleton of each joint that the shape numbers. It is `None` if the skeleton lacks that joint.
+    joints: Vec<Option<usize>>,
+    uses_dual_quaternions: bool,
 }
 
 /// The prim that a shape takes a binding attribute from: the nearest, from the shape upwards, that sets it.
@@ -64,12 +63,6 @@ impl SkinBinding {
         let is_skinned = [JOINT_INDICES, JOINT_WEIGHTS].iter().all(|name| provider(stage, shape, name).is_some());
         if !is_skinned && !has_blend_shapes(stage.opinions(shape)) {
             return Ok(None);
-        }
-        if is_skinned
-            && let Some(prim) = provider(stage, shape, SKINNING_METHOD)
-            && prim.token(SKINNING_METHOD, 0.0)? == "dualQuaternion"
-        {
-            return Err("dual quaternion skinning is not read; bake the skinning".into());
         }
         let skeleton = bound_prim(stage, shape, "skel:skeleton", "Skeleton")?;
         Ok(skeleton.map(|skeleton| Self { skeleton, is_skinned, shape, weights: OnceLock::new() }))
@@ -147,10 +140,11 @@ impl SkinWeights {
         let own_order = provider(JOINT_ORDER).map_or(Ok(Vec::new()), |prim| prim.tokens(JOINT_ORDER, 0.0))?;
         let joints = indices_among(if own_order.is_empty() { &skeleton.joints } else { &own_order }, &skeleton.joints);
         let mut influences = Vec::with_capacity(weights.len());
-        for (index, weight) in counts(&indices, JOINT_INDICES)?.into_iter().zip(weights) {
-            let joint = joints.get(index);
-            let joint = joint.ok_or_else(|| format!("it follows joint {index}, but there are {}", joints.len()))?;
-            influences.push(UsdJointInfluence { joint: joint.map(|joint| joint as u32), weight });
+        for (joint, weight) in counts(&indices, JOINT_INDICES)?.into_iter().zip(weights) {
+            if joint >= joints.len() {
+                return Err(format!("it follows joint {joint}, but there are {}", joints.len()).into());
+            }
+            influences.push(UsdJointInfluence { joint, weight });
         }
 
         let interpolation = index_prim.property_metadata(JOINT_INDICES, "interpolation").and_then(SdfValue::text);
@@ -158,24 +152,35 @@ impl SkinWeights {
         let bind_numbers =
             provider(BIND_TRANSFORM).map_or(Ok(Vec::new()), |prim| prim.numbers(BIND_TRANSFORM, 16, 0.0))?;
         let bind_transform = matrices(&bind_numbers).first().copied().unwrap_or_default();
-        Ok(Self { influences, influences_per_point, is_rigid, bind_transform })
+        let method = provider(SKINNING_METHOD).map_or(Ok(String::new()), |prim| prim.token(SKINNING_METHOD, 0.0))?;
+        let uses_dual_quaternions = method == "dualQuaternion";
+        Ok(Self { influences, influences_per_point, is_rigid, bind_transform, joints, uses_dual_quaternions })
     }
 
-    /// Moves points from the shape's space to the skeleton's. `joints` holds each joint's skinning transform.
-    fn skin(&self, joints: &[DAffine3], points: &mut [DVec3]) -> Loaded<()> {
+    /// Moves points from the shape's space to the skeleton's. `transforms` holds the skinning transform of each
+    /// joint of the skeleton.
+    fn skin(&self, transforms: &[DAffine3], points: &mut [DVec3]) -> Loaded<()> {
         let weighted_points = self.influences.len() / self.influences_per_point;
         let expected = if self.is_rigid { 1 } else { points.len() };
         if weighted_points != expected {
             return Err(format!("it has {} points, but joint weights for {weighted_points}", points.len()).into());
         }
+        let transform_of = |joint: &Option<usize>| joint.map_or(DAffine3::IDENTITY, |joint| transforms[joint]);
+        let joints = Vec::from_iter(self.joints.iter().map(transform_of));
+        let dual_pose = if self.uses_dual_quaternions { Some(DualQuaternionPose::new(&joints)) } else { None };
         for (point, influences) in points.iter_mut().zip(self.influences.chunks(self.influences_per_point).cycle()) {
             let bound = self.bind_transform.transform_point3(*point);
-            *point = DVec3::ZERO;
-            for influence in influences.iter().filter(|influence| influence.weight != 0.0) {
-                let carried = influence.joint.map_or(bound, |joint| joints[joint as usize].transform_point3(bound));
-                *point += carried * influence.weight;
-            }
+            *point = match &dual_pose {
+                Some(pose) => pose.carry(bound, influences),
+                None => blend_linearly(&joints, bound, influences),
+            };
         }
         Ok(())
     }
+}
+
+/// Carries a point from the bind pose by linear blend skinning.
+fn blend_linearly(joints: &[DAffine3], point: DVec3, influences: &[UsdJointInfluence]) -> DVec3 {
+    let weighted = influences.iter().filter(|influence| influence.weight != 0.0);
+    weighted.map(|influence| joints[influence.joint].transform_point3(point) * influence.weight).sum()
 }
