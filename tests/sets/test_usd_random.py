@@ -1,6 +1,7 @@
 """Random USD stages are read as OpenUSD reads them, or are refused by name. None is read wrongly, aborts or hangs.
 
-FULMEN_USD_STAGES is the number of valid stages to compare, which is 300 unless it is set.
+FULMEN_USD_STAGES is the number of valid stages to compare, which is 300 unless it is set. FULMEN_USD_SEED is the first
+seed, which is 0.
 """
 
 import itertools
@@ -17,8 +18,16 @@ from usd_oracle import first_points
 from usd_random import StageMaker, write_layers
 
 SECONDS = "0.2,0.9"
-# About two thirds of these stages are read. The floor keeps a new reason for refusal from hiding faults.
-LEAST_SHARE_READ = 0.6
+# About 70% of these stages are read. The floor keeps a new reason for refusal from hiding faults.
+LEAST_SHARE_READ = 0.69
+# Each of these stages has a structure that the `openusd` crate composes differently, and that the first seeds lack.
+RARE_SEEDS = [
+    *[100490, 200011, 200099, 200945, 201038, 201961, 202238, 202409, 202937, 203018, 203233, 203447, 203707, 203855],
+    *[300018, 300582, 300665, 301370, 301515, 301834, 302680, 303772, 303899],
+    *[404087, 404119, 407378, 505939, 508179, 510680, 515722],
+]
+# On this stage the `openusd` crate panics.
+PANIC_SEED = 200305
 # These only end a process that hangs. They are far above the time that any stage takes.
 READER_PATIENCE = 120
 ORACLE_PATIENCE = 5
@@ -70,14 +79,14 @@ def outcome(answer, expected):
     return "read" if all(map(agree, answer["poses"], expected)) else "read wrongly"
 
 
-def test_random_stages_are_read_as_openusd_reads_them_or_refused(pose_program, tmp_path):
-    count = int(os.environ.get("FULMEN_USD_STAGES", "300"))
+def compare_stages(pose_program, folder, seeds, count):
+    """The outcome of each of the first `count` valid stages among `seeds`. Only the failures stay in the folder."""
     reader = LineServer([pose_program, "-", SECONDS], READER_PATIENCE)
     oracle = LineServer([sys.executable, Path(__file__).with_name("usd_oracle.py"), SECONDS], ORACLE_PATIENCE)
     outcomes = {}
     try:
-        for seed in itertools.takewhile(lambda _: len(outcomes) < count, itertools.count()):
-            root = write_layers(tmp_path / str(seed), StageMaker(seed).layers())
+        for seed in itertools.takewhile(lambda _: len(outcomes) < count, seeds):
+            root = write_layers(folder / str(seed), StageMaker(seed).layers())
             if (expected := oracle.ask(root)) is not None:
                 outcomes[seed] = outcome(reader.ask(root), expected)
             if outcomes.get(seed, "read") in ("read", "refused"):
@@ -85,10 +94,34 @@ def test_random_stages_are_read_as_openusd_reads_them_or_refused(pose_program, t
     finally:
         reader.stop()
         oracle.stop()
+    return outcomes
+
+
+def failures(outcomes):
+    return {seed: what for seed, what in outcomes.items() if what not in ("read", "refused")}
+
+
+def test_random_stages_are_read_as_openusd_reads_them_or_refused(pose_program, tmp_path):
+    count = int(os.environ.get("FULMEN_USD_STAGES", "300"))
+    seeds = itertools.count(int(os.environ.get("FULMEN_USD_SEED", "0")))
+    outcomes = compare_stages(pose_program, tmp_path, seeds, count)
     read = list(outcomes.values()).count("read")
     print(f"{read} of {count} valid stages were read")
-    assert {seed: what for seed, what in outcomes.items() if what not in ("read", "refused")} == {}
+    assert failures(outcomes) == {}
     assert read >= LEAST_SHARE_READ * count
+
+
+def test_rare_stages_are_read_as_openusd_reads_them_or_refused(pose_program, tmp_path):
+    outcomes = compare_stages(pose_program, tmp_path, RARE_SEEDS, len(RARE_SEEDS))
+    assert outcomes
+    assert failures(outcomes) == {}
+
+
+def test_a_panic_of_the_crate_is_a_refusal_and_is_not_printed(pose_program, tmp_path):
+    root = write_layers(tmp_path, StageMaker(PANIC_SEED).layers())
+    finished = subprocess.run([pose_program, "-", SECONDS], input=str(root), capture_output=True, text=True, check=True)
+    assert "too entangled" in json.loads(finished.stdout)["error"]
+    assert finished.stderr == ""
 
 
 def test_an_edit_to_a_class_inside_an_instance_is_not_obeyed(pose_program, tmp_path):

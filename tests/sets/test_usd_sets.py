@@ -2,17 +2,22 @@
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from pxr import Sdf, Usd, UsdGeom, UsdSkel, UsdUtils
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdSkel, UsdUtils
 from shapes import compare_faces, compare_lines, farthest
+from test_usd_random import READER_PATIENCE, LineServer
 from usd_shots import SHOTS
 from usd_stages import PROP, STAGES, at, corners, layer, mesh
 from usd_world import world_at
 
 TIMES = [-3, 1, 2.5, 4, 6.25, 8.5, 9, 11, 17, 22.5, 40]
+PUBLIC_FRAMES = [1, 30.5]
+# OpenUSD hands on a rate of 0 or less, and a curve's knots that do not fit its points. Nothing can be made of either.
+MEANINGLESS_VALUES = ["its timeCodesPerSecond is", "a spline's knots must"]
 STRIKE = "[[strike]]\nfrom = [0, 0, 99]\nto = [0, 0, 50]\nsteps = 16\n"
 
 
@@ -170,18 +175,50 @@ def test_a_joint_is_a_locator(poses, tmp_path):
     assert poses(tmp_path / "root.usda", "Toe", [9])[0]["pivot"][3] == pytest.approx([x, -z, y], abs=1e-5)
 
 
-def test_public_stages_are_where_openusd_has_them(fulmen, poses):
+def has_fault_for_openusd(stage):
+    """Whether OpenUSD fails on a part of the stage: an arc, a volume's file or the instances of a point instancer."""
+    # This build of OpenUSD has no MaterialX, and a set needs none.
+    if any(".mtlx" not in str(error) for error in stage.GetCompositionErrors()):
+        return True
+    time = Usd.TimeCode.EarliestTime()
+    for prim in stage.Traverse():
+        file = prim.GetAttribute("filePath").Get(time) if prim.GetTypeName() == "OpenVDBAsset" else None
+        if file and not file.resolvedPath:
+            return True
+        instancer = UsdGeom.PointInstancer(prim)
+        if instancer and instancer.GetInstanceCount(time) and not instancer.ComputeInstanceTransformsAtTime(time, time):
+            return True
+    return False
+
+
+def public_outcome(path, answer):
+    """How Fulmen's answer for a stage compares with OpenUSD. Raises an AssertionError if the geometry differs."""
+    assert answer is not None, "there was no answer"
+    try:
+        stage = Usd.Stage.Open(str(path))
+    except Tf.ErrorException:
+        return "refused, as in OpenUSD" if "error" in answer else "read, although OpenUSD cannot open it"
+    if "error" not in answer:
+        compare(path, lambda *_, **__: answer["poses"], PUBLIC_FRAMES)
+        return "read rightly"
+    if has_fault_for_openusd(stage):
+        return "refused, as in OpenUSD"
+    assert any(words in answer["error"] for words in MEANINGLESS_VALUES), answer["error"]
+    return "refused for a value that means nothing"
+
+
+def test_public_stages_are_where_openusd_has_them(pose_program):
     if "FULMEN_USD" not in os.environ:
         pytest.skip("FULMEN_USD is not set, so there are no public stages to compare")
-    failures, total = [], 0
-    for path in sorted(Path(os.environ["FULMEN_USD"]).rglob("*.usd*")):
+    reader = LineServer([pose_program, "-", ",".join(str(frame / 24) for frame in PUBLIC_FRAMES)], READER_PATIENCE)
+    counts = Counter()
+    failures = []
+    for path in sorted(filter(Path.is_file, Path(os.environ["FULMEN_USD"]).rglob("*.usd*"))):
         try:
-            # This build of OpenUSD has no MaterialX, and a set needs none.
-            if any(".mtlx" not in str(error) for error in Usd.Stage.Open(str(path)).GetCompositionErrors()):
-                fulmen.run("info", path, status=2)
-            else:
-                total += compare(path, poses, [1, 30.5])
+            counts[public_outcome(path, reader.ask(path))] += 1
         except AssertionError as failure:
             failures.append(f"{path}: {str(failure)[:400]}")
-    assert total > 0
+    reader.stop()
+    print(dict(counts))
+    assert counts["read rightly"] > 0
     assert not failures, "\n".join(failures)

@@ -49,6 +49,26 @@ def edited_rig(edits):
     return {"root": layer(f'over "Rig" {{\n{edits}\n}}', "subLayers = [@./rig.usda@]"), "rig": layer(RIG)}
 
 
+DUAL_QUATERNIONS = 'uniform token primvars:skel:skinningMethod = "dualQuaternion"\n'
+
+
+def scaled_dual_quaternions(knee_scale):
+    return edited_rig(f'{DUAL_QUATERNIONS}over "Take" {{ half3[] scales = [{knee_scale}, (1, 1, 1), (1, 1, 1)] }}')
+
+
+def selected(size):
+    return f'variants = {{ string size = "{size}" }}'
+
+
+ROOF_SIZES = f'variantSet "size" = {{\n"low" {{ {at(0, 1)} }}\n"tall" {{ {at(0, 6)} }} }}'
+ROOF = mesh("Roof", ROOF_SIZES, metadata=f'prepend variantSets = "size"\n{selected("low")}')
+HOUSE = layer(f'def Xform "House" {{\n{ROOF}}}', 'defaultPrim = "House"')
+
+
+def edited_house(name, edits):
+    return f'def "{name}" (instanceable = true; references = @./house.usda@) {{\n{edits} }}\n'
+
+
 SHOTS = {
     "instanceable with no arc": {
         "root": layer('def "A" (references = @./house.usda@</House>) { over "Wall" (instanceable = true) {} }'),
@@ -185,4 +205,41 @@ SHOTS = {
     "a deactivated animation": edited_rig('over "Take" (active = false) {}'),
     "a deactivated blend shape": edited_rig('over "Skin" { over "Bulge" (active = false) {} }'),
     "an animation behind a relationship": edited_rig("rel take = </Rig/Take>\nrel skel:animationSource = </Rig.take>"),
+    "dual quaternions": edited_rig(DUAL_QUATERNIONS),
+    "dual quaternions with no scale": scaled_dual_quaternions("(1, 1, 1)"),
+    "dual quaternions with a mirrored joint": scaled_dual_quaternions("(-2, 0.5, 1)"),
+    "dual quaternions with a joint of no size": scaled_dual_quaternions("(0, 0, 0)"),
+    "an up axis that is neither Y nor Z": {"root": layer(mesh("A"), 'upAxis = "X"')},
+    "a variant that is selected inside an instance": {
+        "root": layer("".join(edited_house(name, f'over "Roof" ({selected("tall")}) {{}}') for name in "ABCDEFG")),
+        "house": HOUSE,
+    },
+    "a relocate inside an instance": {
+        "root": layer(edited_house("A", ""), "relocates = { </A/Roof>: </A/Top> }"),
+        "house": HOUSE,
+    },
+    "a reference into an edited instance": {
+        "root": layer('def "Part" (references = @./street.usda@</A/Roof>) {}'),
+        "street": layer(edited_house("A", f'over "Roof" {{ {at(9)} }}')),
+        "house": HOUSE,
+    },
+    "a variant set that is not listed": {"root": HOUSE.replace('prepend variantSets = "size"', "")},
+    "two assets of one file that share a class": {
+        "root": layer('def "A" (references = [@./kit.usda@</Left>, @./kit.usda@</Right>]) {}'),
+        "kit": layer(
+            f'def Xform "Left" (inherits = </_base>) {{ {mesh("L")} }}\n'
+            f'def Xform "Right" (inherits = </_base>) {{ {mesh("R", size=2)} }}\n'
+            f'class "_base" {{ {at(4)} {mesh("Base", size=3)} }}'
+        ),
+    },
+    "an asset with classes of its own inside a variant": {
+        "root": layer('def "A" (references = @./asset.usda@</Asset>) {}'),
+        "asset": layer(
+            f'def Xform "Asset" (inherits = </_asset>; prepend variantSets = "size"; {selected("low")}) {{\n'
+            f'variantSet "size" = {{ "low" {{\nclass "_part" {{ {at(7)} }}\n'
+            f"{mesh('Own', at(1), metadata='inherits = </Asset/_part>')}"
+            f"{mesh('Plain', metadata='inherits = </Asset/_part>')} }} }} }}\n"
+            'class "_asset" {}'
+        ),
+    },
 }

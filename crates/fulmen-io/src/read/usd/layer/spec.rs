@@ -71,6 +71,13 @@ impl Default for SampleValues {
     }
 }
 
+impl PropertySpec {
+    /// Whether it gives an attribute a value, or blocks the values of weaker layers with `None`.
+    pub fn has_value(&self) -> bool {
+        self.default.is_some() || !self.times.is_empty() || self.has_spline
+    }
+}
+
 impl PrimSpec {
     /// The value of a metadata field.
     pub fn get(&self, name: &str) -> Option<&SdfValue> {

@@ -5,7 +5,6 @@
 //! not raised when the prim is composed. [`PrimComposer::check`] raises it, and is called only for prims that matter.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -15,11 +14,14 @@ use super::arc_limit::MAX_ARCS;
 use super::arc_offset::arc_offset;
 use super::class_targets::{classes_near, composed_first};
 use super::clip_sets::{AnchoredClips, clip_sets};
+use super::contest::contested_value;
 use super::doubts::doubt;
 use super::graph::{GraphNode, PrimGraph, StackedLayer, SublayerStack};
 use super::opinions::{OpinionSite, PrimOpinions};
 use super::outline::NO_DEFAULT_PRIM;
 use super::paths::{self, ROOT};
+use super::quiet::catch_quietly;
+use super::ranks::mark_doubtful_ranks;
 use super::resolver::{OutlineResolver, crate_fault};
 use crate::read::error::{Fault, Loaded};
 use crate::read::usd::layer::{
@@ -29,6 +31,8 @@ use crate::read::usd::prim_types;
 
 /// The advice for a stage that OpenUSD may well compose, but Fulmen cannot.
 const FLATTEN: &str = "flatten the stage with `usdcat --flatten`";
+/// Comes before that advice if the stage may as well be at fault.
+const IF_VALID: &str = "if OpenUSD opens the stage without errors";
 
 /// One prim, composed.
 pub struct ComposedPrim {
@@ -40,6 +44,8 @@ pub struct ComposedPrim {
     clips_for_children: Vec<AnchoredClips>,
     /// Why a clip set that this prim defines cannot be read, if one cannot.
     clip_fault: Option<Fault>,
+    /// Describes a value that OpenUSD may take from another spec, if the prim has one.
+    contested_value: Option<String>,
 }
 
 impl ComposedPrim {
@@ -100,10 +106,10 @@ impl PrimComposer {
     /// Asks the crate a question about the prim at `path`.
     fn ask<T, E: std::fmt::Display>(&self, path: &str, question: impl FnOnce(usd::Prim) -> Result<T, E>) -> Loaded<T> {
         // The crate's state is never used again after it has unwound, because every caller gives up the stage.
-        let outcome = catch_unwind(AssertUnwindSafe(|| question(self.stage.prim(path))));
+        let outcome = catch_quietly(|| question(self.stage.prim(path)));
         let answer = match outcome {
-            Ok(answer) => answer.map_err(crate_fault),
-            Err(_) => Err(format!("its classes are too entangled to compose; {FLATTEN}").into()),
+            Some(answer) => answer.map_err(crate_fault),
+            None => Err(format!("its classes are too entangled to compose; {FLATTEN}").into()),
         };
         self.resolver.check_arc_count().and(answer).map_err(|fault| fault.within(path))
     }
@@ -137,6 +143,11 @@ impl PrimComposer {
         };
         clips.extend(parent.clips_for_children.iter().cloned());
         let opinions = Arc::new(self.opinions(&graph, &clips));
+        let has_clips = |node: &GraphNode| {
+            let mut layers = node.stack.layers.iter();
+            layers.any(|stacked| clips.iter().any(|anchored| anchored.site(node, &stacked.layer).is_some()))
+        };
+        let contested_value = contested_value(&graph, has_clips);
         // As in OpenUSD, clips on an instance or above it do not reach the prims inside it.
         let clips_for_children = if graph.is_instance { Vec::new() } else { clips };
         let prim = Rc::new(ComposedPrim {
@@ -146,6 +157,7 @@ impl PrimComposer {
             opinions,
             clips_for_children,
             clip_fault,
+            contested_value,
         });
         self.prims.insert(path.into(), prim.clone());
         Ok(prim)
@@ -168,7 +180,7 @@ impl PrimComposer {
         }
         let parent = self.prim(parent_path)?;
         let mut classes = classes_near(&parent.graph, name);
-        if self.resolver.hides_inner_classes() {
+        if self.resolver.hidden().inner_classes {
             classes.retain(sdf::Path::is_root_prim);
         }
         if classes.is_empty() {
@@ -201,7 +213,9 @@ impl PrimComposer {
             let sdf::LayerOffset { offset, scale } = index.node(node.id).map_to_parent().time_offset();
             arc_offset(parent_node, node, LayerOffset { offset, scale }, &mut resolver.store())
         };
-        PrimGraph::new(&index, &parent.graph, |id| self.stack(index.node(id)), corrected_offset)
+        let mut graph = PrimGraph::new(&index, &parent.graph, |id| self.stack(index.node(id)), corrected_offset)?;
+        mark_doubtful_ranks(&mut graph);
+        Ok(graph)
     }
 
     fn stack(&mut self, node: &pcp::Node) -> Loaded<Rc<SublayerStack>> {
@@ -256,31 +270,41 @@ impl PrimComposer {
     /// and lightning would pass through where they should be.
     pub fn check(&self, prim: &ComposedPrim) -> Loaded<()> {
         match broken_arc(&prim.graph).or_else(|| prim.clip_fault.clone()) {
-            Some(fault) => Err(fault.within(&prim.path)),
+            // An arc that the crate takes for part of a cycle seems to lead nowhere.
+            Some(fault) => self.check_cycles(|path| path == prim.path).and(Err(fault.within(&prim.path))),
             None => self.check_graph(prim),
         }
     }
 
     /// Refuses a prim that may not be composed as OpenUSD would compose it.
     pub fn check_graph(&self, prim: &ComposedPrim) -> Loaded<()> {
-        doubt(&prim.graph).map_or(Ok(()), |structure| Err(format!("{}: {structure}; {FLATTEN}", prim.path).into()))
+        let structure = doubt(&prim.graph, &self.resolver.hidden().omissions).or_else(|| prim.contested_value.clone());
+        structure.map_or(Ok(()), |structure| Err(format!("{}: {structure}; {FLATTEN}", prim.path).into()))
+    }
+
+    /// Refuses the stage if the crate has met a cycle of arcs in a prim for whose path `matters` is true.
+    fn check_cycles(&self, matters: impl Fn(&str) -> bool) -> Loaded<()> {
+        let cycles = self.stage.composition_errors().into_iter().filter_map(|error| match error {
+            pcp::Error::ArcCycle(cycle) => Some(cycle.composing.to_string()),
+            _ => None,
+        });
+        // The crate also reports a cycle for some valid stages that reach one prim by two routes.
+        let refuse = |path| Err(format!("{path}: its arcs seem to form a cycle; {IF_VALID}, {FLATTEN}").into());
+        cycles.filter(|path| matters(path)).min().map_or(Ok(()), refuse)
     }
 
     /// Refuses the stage for the errors that the crate has noted. `matters` says whether the prim at a path is used.
     pub fn check_crate_errors(&self, matters: impl Fn(&str) -> bool) -> Loaded<()> {
-        let advice = format!("if OpenUSD opens the stage without errors, {FLATTEN}");
+        self.check_cycles(&matters)?;
         let mut causes = Vec::new();
         for error in self.stage.composition_errors() {
             match &error {
-                pcp::Error::ArcCycle(cycle) => {
-                    // The crate also reports a cycle for some valid stages that reach one prim by two routes.
-                    if matters(cycle.composing.as_str()) {
-                        causes.push(format!("{}: its arcs seem to form a cycle; {advice}", cycle.composing));
-                    }
-                }
+                pcp::Error::ArcCycle(_) => {}
                 pcp::Error::ProhibitedRelocationSource { composing, target, .. } => {
                     if matters(composing.as_str()) {
-                        causes.push(format!("{composing}: it has an arc to <{target}>, which is relocated; {advice}"));
+                        causes.push(format!(
+                            "{composing}: it has an arc to <{target}>, which is relocated; {IF_VALID}, {FLATTEN}"
+                        ));
                     }
                 }
                 // `check` finds an arc to a missing prim. A spec at the source of a relocate is ignored, and is no
@@ -324,6 +348,7 @@ fn stage_root(layers: &[Arc<SdfLayer>]) -> ComposedPrim {
         opinions: Arc::new(PrimOpinions::new(layers.iter().map(site).collect())),
         clips_for_children: Vec::new(),
         clip_fault: None,
+        contested_value: None,
     }
 }
 

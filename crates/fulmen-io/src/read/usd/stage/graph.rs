@@ -6,15 +6,17 @@
 //!
 //! The `openusd` crate builds the graph. This module copies it, and marks the nodes that OpenUSD would ignore.
 
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use openusd::pcp::{ArcType, NodeFlags, NodeId, PrimIndex};
 
 use super::assets::LayerAddress;
+use super::inner_instances::ignore_edits_to_inner_instances;
 use super::paths;
 use crate::read::error::{Fault, Loaded};
-use crate::read::usd::layer::{LayerOffset, PrimSpec, SdfLayer, SdfValue, edited_list};
+use crate::read::usd::layer::{AssetLink, LayerOffset, PrimSpec, SdfLayer, SdfValue, edited_list, field};
 
 /// A layer and all its sublayers.
 pub struct SublayerStack {
@@ -31,6 +33,13 @@ pub struct StackedLayer {
     pub offset: LayerOffset,
 }
 
+impl StackedLayer {
+    /// The source and the target of each relocate that the layer writes. A target may be empty.
+    pub fn relocates(&self) -> impl Iterator<Item = &[AssetLink; 2]> {
+        self.layer.root.get("relocates").into_iter().flat_map(|paths| paths.links().as_chunks().0)
+    }
+}
+
 impl SublayerStack {
     /// The specs at a path, each with its layer, from the strongest to the weakest.
     pub fn specs<'a>(
@@ -38,6 +47,11 @@ impl SublayerStack {
         path: &'a str,
     ) -> impl DoubleEndedIterator<Item = (&'a StackedLayer, &'a Arc<PrimSpec>)> {
         self.layers.iter().filter_map(move |stacked| Some((stacked, stacked.layer.specs.get(path)?)))
+    }
+
+    /// The relocates of all the layers.
+    pub fn relocates(&self) -> impl Iterator<Item = &[AssetLink; 2]> {
+        self.layers.iter().flat_map(StackedLayer::relocates)
     }
 
     /// The names of the variant sets that apply at a path, from the strongest to the weakest.
@@ -76,6 +90,20 @@ pub struct GraphNode {
     pub has_specs: bool,
     /// Converts the time codes of the stack's root layer to the stage's.
     pub offset: LayerOffset,
+    /// Why OpenUSD may give the node another place in the order of strength, if it may.
+    pub rank_doubt: Option<RankDoubt>,
+}
+
+/// Marks a node that OpenUSD may rank differently among the marked nodes around it. `ranks.rs` sets it.
+#[derive(Clone, Copy)]
+pub struct RankDoubt {
+    /// Describes the structure that causes the doubt, for an error.
+    pub structure: &'static str,
+    /// Names the group of nodes that may belong elsewhere, if the node is in one. Nodes that have the same value here
+    /// keep their order among themselves.
+    pub mover: Option<NodeId>,
+    /// Whether OpenUSD may also give the node another time offset.
+    pub includes_timing: bool,
 }
 
 impl GraphNode {
@@ -88,13 +116,38 @@ impl GraphNode {
         matches!(self.arc, ArcType::Inherit | ArcType::Specialize)
     }
 
+    pub fn is_new_class(&self) -> bool {
+        self.is_new && self.is_class()
+    }
+
+    /// Whether the node is a new class that is not at the root of its layers, and so is composed with its ancestors.
+    pub fn is_new_inner_class(&self) -> bool {
+        self.is_new_class() && paths::depth(&self.path) > 1
+    }
+
     pub fn is_reference_or_payload(&self) -> bool {
         matches!(self.arc, ArcType::Reference | ArcType::Payload)
+    }
+
+    /// Whether the node stands for this path in this layer stack.
+    pub fn is_at(&self, stack: &Rc<SublayerStack>, path: &str) -> bool {
+        Rc::ptr_eq(&self.stack, stack) && self.path == path
     }
 
     /// The node's specs, each with its layer, from the strongest to the weakest.
     pub fn specs(&self) -> impl DoubleEndedIterator<Item = (&StackedLayer, &Arc<PrimSpec>)> {
         self.stack.specs(&self.path)
+    }
+
+    /// What the node's layers say in `instanceable`, for the prim that is `levels_up` above this one.
+    pub fn instanceable(&self, levels_up: usize) -> Option<bool> {
+        let mut specs = self.stack.specs(paths::ancestor(&self.path, levels_up));
+        specs.find_map(|(_, spec)| spec.get("instanceable")?.number()).map(|flag| flag != 0.0)
+    }
+
+    /// The variant that the node's layers select for a set, if they select one.
+    pub fn selection(&self, set: &str) -> Option<&str> {
+        self.specs().find_map(|(_, spec)| field(spec.get("variants")?.fields(), set)?.text())
     }
 }
 
@@ -104,6 +157,13 @@ pub struct VariantSetSite<'a> {
     pub owner: &'a str,
     pub set: &'a str,
     pub selection: &'a str,
+}
+
+impl VariantSetSite<'_> {
+    /// The place of the set in its owner's `variantSets`, or `None` if that list omits it.
+    pub fn place_in_list(&self, stack: &SublayerStack) -> Option<usize> {
+        stack.variant_sets(self.owner).iter().position(|listed| *listed == self.set)
+    }
 }
 
 /// Whether a prim is drawn (`def`), only changes what another layer defines (`over`), or is a template (`class`).
@@ -157,6 +217,7 @@ impl PrimGraph {
                 None => graph.settle_new_node(position, &arc_offset),
             }
         }
+        ignore_edits_to_inner_instances(&mut graph);
         graph.is_instance = graph.is_marked_instanceable() && graph.shared_nodes().next().is_some();
         graph.outer_instance = match &parent_graph.outer_instance {
             None if parent_graph.is_instance => Some(parent_graph.nodes[0].path.clone()),
@@ -170,7 +231,7 @@ impl PrimGraph {
         let path = node.path().as_str().to_owned();
         let parent_depth = parent.map_or(0, |parent| paths::depth(&self.nodes[parent].path));
         let has_specs = stack.specs(&path).next().is_some();
-        GraphNode {
+        let mut copy = GraphNode {
             id,
             arc: node.arc(),
             stack,
@@ -185,7 +246,13 @@ impl PrimGraph {
             is_ignored: false,
             has_specs,
             offset: LayerOffset::IDENTITY,
+            rank_doubt: None,
+        };
+        // If the target of an arc is inside a variant, the crate takes that variant for the target's own.
+        if let Some(site) = self.variant_set(&copy) {
+            copy.levels_up = paths::depth(&copy.path) - paths::depth(site.owner);
         }
+        copy
     }
 
     /// The indices of the nodes, in the order in which the crate added them.
@@ -197,11 +264,11 @@ impl PrimGraph {
 
     /// Takes over what is known of a node from the parent prim's graph, where its index is `earlier`.
     fn inherit_node(&mut self, position: usize, parent_graph: &Self, earlier: usize) {
-        let is_outside_instance = parent_graph.is_instance && !parent_graph.is_through_own_arc(earlier);
         let node = &mut self.nodes[position];
         node.is_new = false;
         node.offset = parent_graph.nodes[earlier].offset;
-        node.is_ignored = parent_graph.nodes[earlier].is_ignored || is_outside_instance;
+        node.rank_doubt = parent_graph.nodes[earlier].rank_doubt;
+        node.is_ignored = parent_graph.is_outside_instance(earlier);
     }
 
     /// Works out a new node's time offset, and whether it is ignored.
@@ -219,8 +286,14 @@ impl PrimGraph {
             parent.offset
         };
         // The crate goes on to follow the arcs of a node that a relocate has replaced.
-        let is_replaced = parent.is_culled && parent.has_specs && !node.is_implied;
-        let is_ignored = origin.is_ignored || is_replaced;
+        let is_replaced = parent.is_culled && !node.is_implied && (parent.has_specs || node.arc == ArcType::Variant);
+        // OpenUSD applies only the variant sets that `variantSets` lists, and the crate all that are defined.
+        let is_unlisted = self.variant_set(node).is_some_and(|site| site.place_in_list(&node.stack).is_none());
+        let is_ignored = origin.is_ignored || is_replaced || is_unlisted;
+        // The copy of a class arc is ranked by its origin, but is not beside it, so it moves by itself.
+        let moving_alone = |doubt| RankDoubt { mover: Some(node.id), ..doubt };
+        let origins_doubt = if node.origin == node.parent { None } else { origin.rank_doubt.map(moving_alone) };
+        self.nodes[position].rank_doubt = origins_doubt.or(parent.rank_doubt);
         self.nodes[position].offset = offset;
         self.nodes[position].is_ignored = is_ignored;
     }
@@ -249,9 +322,64 @@ impl PrimGraph {
         std::iter::once(&self.nodes[position]).chain(self.nodes[position + 1..].iter().take_while(is_inside))
     }
 
+    /// The indices of a node and all nodes under it.
+    pub fn subtree_range(&self, position: usize) -> Range<usize> {
+        position..position + self.subtree(position).count()
+    }
+
+    /// The index after the last node of the classes that a node inherits. Those are its strongest children.
+    pub fn end_of_inherits(&self, position: usize) -> usize {
+        let subtree = self.subtree_range(position);
+        let is_weaker_child =
+            |&child: &usize| self.nodes[child].parent == Some(position) && self.nodes[child].arc != ArcType::Inherit;
+        subtree.clone().find(is_weaker_child).unwrap_or(subtree.end)
+    }
+
+    /// Whether a node is a class that first appears in this prim's graph, or is under one.
+    pub fn is_in_new_class(&self, position: usize) -> bool {
+        self.chain(position).any(GraphNode::is_new_class)
+    }
+
+    /// Whether a node or any above it is new in this prim's graph, and is the target of this kind of arc.
+    pub fn is_under_new(&self, position: usize, arc: ArcType) -> bool {
+        self.chain(position).any(|node| node.is_new && node.arc == arc)
+    }
+
+    /// A node, its origin, the origin of that, and so on. The node is in the graph because each of these is.
+    pub fn origins(&self, position: usize) -> impl Iterator<Item = &GraphNode> {
+        std::iter::successors(Some(&self.nodes[position]), |node| Some(&self.nodes[node.origin?]))
+    }
+
+    /// Whether the prim has any spec because of a node: through the node itself, its arcs, or their copies.
+    pub fn leads_to_specs(&self, source: &GraphNode) -> bool {
+        self.filled_nodes().any(|position| self.origins(position).any(|node| node.id == source.id))
+    }
+
+    /// The variants of a set that are children of a node, each with its selection.
+    pub fn variants_of(&self, position: usize, set: &str) -> impl Iterator<Item = (&GraphNode, &str)> {
+        let children = self.subtree(position).filter(move |node| node.parent == Some(position));
+        let variants = children.filter_map(|node| Some((node, self.variant_set(node)?)));
+        variants.filter(move |(_, site)| site.set == set).map(|(node, site)| (node, site.selection))
+    }
+
+    /// The indices of the nodes that give the prim a spec.
+    pub fn filled_nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&position| self.nodes[position].has_specs && self.nodes[position].counts())
+    }
+
+    /// Whether a node, or any under it, gives the prim a spec.
+    pub fn is_filled(&self, position: usize) -> bool {
+        self.subtree(position).any(|node| node.has_specs && node.counts())
+    }
+
     /// Whether a node is reached through an arc on the prim itself, rather than only through arcs on its ancestors.
     pub fn is_through_own_arc(&self, position: usize) -> bool {
         self.chain(position).any(|node| node.parent.is_some() && node.levels_up == 0)
+    }
+
+    /// Whether OpenUSD ignores what a node says about the prims under this one.
+    pub fn is_outside_instance(&self, position: usize) -> bool {
+        self.nodes[position].is_ignored || (self.is_instance && !self.is_through_own_arc(position))
     }
 
     /// The nodes that give an instance its contents. Instances that have the same such nodes are alike inside.
@@ -268,8 +396,7 @@ impl PrimGraph {
     }
 
     fn is_marked_instanceable(&self) -> bool {
-        let mut specs = self.counted_nodes().flat_map(GraphNode::specs);
-        specs.find_map(|(_, spec)| spec.get("instanceable")?.number()).is_some_and(|flag| flag != 0.0)
+        self.counted_nodes().find_map(|node| node.instanceable(0)) == Some(true)
     }
 
     /// Whether the stage's own layers deactivate the prim or make it a class. No arc can override that.
@@ -280,15 +407,19 @@ impl PrimGraph {
         is_inactive || specifiers.find(|specifier| *specifier != "over") == Some("class")
     }
 
+    /// Whether a node is a class that the prim itself inherits, or is under one.
+    pub fn is_inherited(&self, position: usize) -> bool {
+        self.chain(position).any(|node| node.arc == ArcType::Inherit && node.levels_up == 0)
+    }
+
     /// The prim's specifier, by the rule of OpenUSD's `UsdStage::_GetSpecifier`. The strongest `def` or
     /// `class` decides, except that a prim does not become a class by inheriting from one.
     pub fn specifier(&self) -> PrimSpecifier {
         for (position, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.counts()) {
-            let is_inherited = || self.chain(position).any(|node| node.arc == ArcType::Inherit && node.levels_up == 0);
             for (_, spec) in node.specs() {
                 match spec.get("specifier").and_then(SdfValue::text) {
                     Some("def") => return PrimSpecifier::Def,
-                    Some("class") if !is_inherited() => return PrimSpecifier::Class,
+                    Some("class") if !self.is_inherited(position) => return PrimSpecifier::Class,
                     _ => {}
                 }
             }

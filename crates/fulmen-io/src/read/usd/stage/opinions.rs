@@ -119,8 +119,11 @@ impl PrimOpinions {
         self.sites.iter().find_map(|site| match site {
             OpinionSite::Spec { layer, spec, offset } => {
                 let property = spec.properties.get(name)?;
-                let has_value = property.default.is_some() || !property.times.is_empty() || property.has_spline;
-                if has_value { Some(AttributeSource::Spec { layer, property, offset: *offset }) } else { None }
+                if property.has_value() {
+                    Some(AttributeSource::Spec { layer, property, offset: *offset })
+                } else {
+                    None
+                }
             }
             OpinionSite::Clips { set, path } => set.attribute(path, name).map(AttributeSource::Clips),
         })

@@ -11,6 +11,7 @@ use std::fmt::Write;
 
 use super::arc_limit::ARC_FIELDS;
 use super::class_targets::written_classes;
+use super::omissions::LayerOmissions;
 use super::paths::{self, ROOT};
 use crate::read::error::Parsed;
 use crate::read::usd::layer::{
@@ -33,8 +34,8 @@ pub fn empty_outline() -> String {
     format!("#usda 1.0\n(\ndefaultPrim = \"{NO_DEFAULT_PRIM}\"\n)\n")
 }
 
-pub fn outline(layer: &SdfLayer) -> Parsed<String> {
-    let mut writer = OutlineWriter { layer, text: String::from("#usda 1.0\n(\n") };
+pub fn outline(layer: &SdfLayer, omissions: &LayerOmissions) -> Parsed<String> {
+    let mut writer = OutlineWriter { layer, omissions, text: String::from("#usda 1.0\n(\n") };
     writer.layer_metadata()?;
     writer.text.push_str(")\n");
     writer.children(ROOT, &layer.root, 0)?;
@@ -43,6 +44,7 @@ pub fn outline(layer: &SdfLayer) -> Parsed<String> {
 
 struct OutlineWriter<'a> {
     layer: &'a SdfLayer,
+    omissions: &'a LayerOmissions,
     text: String,
 }
 
@@ -74,7 +76,9 @@ impl<'a> OutlineWriter<'a> {
         if let Some(relocates) = root.get("relocates") {
             self.text.push_str("relocates = {\n");
             for [source, target] in relocates.links().as_chunks().0 {
-                self.line(format_args!("{}: {},", bracketed(&source.path)?, bracketed(&target.path)?));
+                if !self.omissions.relocates.contains(&source.path) {
+                    self.line(format_args!("{}: {},", bracketed(&source.path)?, bracketed(&target.path)?));
+                }
             }
             self.text.push_str("}\n");
         }
@@ -106,6 +110,17 @@ impl<'a> OutlineWriter<'a> {
     /// Writes the rest of the prim or variant at `path`, after its name and the bracket that opens its metadata.
     fn metadata_and_body(&mut self, path: &str, depth: usize) -> Parsed<()> {
         let spec = self.spec(path)?;
+        if !self.omissions.specs.contains(path) {
+            self.arcs_and_selections(path, spec)?;
+        }
+        self.text.push_str("){\n");
+        self.children(path, spec, depth)?;
+        self.variant_sets(path, spec, depth)?;
+        self.text.push_str("}\n");
+        Ok(())
+    }
+
+    fn arcs_and_selections(&mut self, path: &str, spec: &PrimSpec) -> Parsed<()> {
         for name in ARC_FIELDS {
             for edit in spec.list_edits(name) {
                 self.line(format_args!("{} {name} = {}", edit.operation.keyword(), list(&edit.items)?));
@@ -115,10 +130,6 @@ impl<'a> OutlineWriter<'a> {
         if let Some(selections) = spec.get("variants") {
             self.line(format_args!("variants = {}", dictionary(selections)?));
         }
-        self.text.push_str("){\n");
-        self.children(path, spec, depth)?;
-        self.variant_sets(path, spec, depth)?;
-        self.text.push_str("}\n");
         Ok(())
     }
 

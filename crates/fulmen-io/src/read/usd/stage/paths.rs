@@ -18,6 +18,11 @@ fn prim_names(path: &str) -> impl Iterator<Item = &str> {
     path.split(['/', '}']).filter_map(|part| part.split('{').next()).filter(|name| !name.is_empty())
 }
 
+/// The first name in a path, which is that of a prim at the root of the stage.
+pub fn root_prim(path: &str) -> Option<&str> {
+    prim_names(path).next()
+}
+
 /// How many prims the path names. A prim at the root of the stage has depth 1.
 pub fn depth(path: &str) -> usize {
     prim_names(path).count()
@@ -50,6 +55,11 @@ pub fn ancestor(mut path: &str, levels: usize) -> &str {
 pub fn relative_to<'a>(path: &'a str, ancestor: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(ancestor)?;
     if rest.is_empty() || ancestor.ends_with(['}', '/']) { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// Whether two paths are equal, or one is under the other.
+pub fn are_nested(one: &str, other: &str) -> bool {
+    relative_to(one, other).or(relative_to(other, one)).is_some()
 }
 
 /// Refuses a path from a file that the `openusd` crate cannot be given. The crate recurses over a path's ancestors,

@@ -15,6 +15,7 @@ use openusd::ar::{Asset, ResolvedPath, Resolver};
 use super::arc_limit::{InternalArcs, MAX_ARCS};
 use super::assets::{LayerAddress, LayerStore};
 use super::class_targets::hide_inner_classes;
+use super::omissions::StageOmissions;
 use super::outline::{CLASS_MARKER, empty_outline, outline};
 use crate::read::error::{Fault, Loaded};
 use crate::read::usd::layer::SdfLayer;
@@ -44,27 +45,34 @@ struct ResolverState {
     arc_count: Cell<usize>,
     /// How often the crate has visited each spec with arcs to classes, by the spec's marker and its layer.
     class_visits: RefCell<HashMap<String, usize>>,
-    /// Whether the outlines hide classes from the crate's search for them, as `class_targets.rs` describes.
-    hides_inner_classes: bool,
+    hidden: HiddenFromCrate,
     internal_arcs: RefCell<InternalArcs>,
 }
 
+/// What the outlines keep from the crate, for a stage that it could not compose otherwise.
+#[derive(Clone, Default)]
+pub struct HiddenFromCrate {
+    /// Whether classes are hidden from the crate's search for them, as `class_targets.rs` describes.
+    pub inner_classes: bool,
+    pub omissions: StageOmissions,
+}
+
 impl OutlineResolver {
-    pub fn new(store: LayerStore, hides_inner_classes: bool) -> Self {
+    pub fn new(store: LayerStore, hidden: HiddenFromCrate) -> Self {
         let state = ResolverState {
             store: RefCell::new(store),
             addresses: RefCell::default(),
             faults: RefCell::default(),
             arc_count: Cell::new(0),
             class_visits: RefCell::default(),
-            hides_inner_classes,
+            hidden,
             internal_arcs: RefCell::default(),
         };
         Self { state: Rc::new(state) }
     }
 
-    pub fn hides_inner_classes(&self) -> bool {
-        self.state.hides_inner_classes
+    pub fn hidden(&self) -> &HiddenFromCrate {
+        &self.state.hidden
     }
 
     pub fn store(&self) -> RefMut<'_, LayerStore> {
@@ -73,7 +81,7 @@ impl OutlineResolver {
 
     /// The identifier by which the crate knows the layer at an address.
     pub fn identify(&self, address: LayerAddress) -> String {
-        let suffix = if self.hides_inner_classes() { BINARY_SUFFIX } else { TEXT_SUFFIX };
+        let suffix = if self.hidden().inner_classes { BINARY_SUFFIX } else { TEXT_SUFFIX };
         let identifier = format!("{address}{suffix}");
         self.state.addresses.borrow_mut().insert(identifier.clone(), address);
         identifier
@@ -102,7 +110,7 @@ impl OutlineResolver {
     }
 
     /// Stops the crate if one prim keeps leading it to the same spec. The crate has no way to cancel its work, so this
-    /// unwinds through it, to the `catch_unwind` round each question. Unlike a panic, that prints nothing.
+    /// unwinds through it, to the `catch_quietly` round each question.
     fn count_class_visit(&self, marker: &str, layer: Option<&ResolvedPath>) {
         let mut all_visits = self.state.class_visits.borrow_mut();
         let visits = all_visits.entry(format!("{marker}{layer:?}")).or_default();
@@ -114,7 +122,9 @@ impl OutlineResolver {
 
     fn checked_outline(&self, identifier: &str) -> Loaded<String> {
         let layer = self.layer(identifier)?;
-        let text = self.state.internal_arcs.borrow_mut().add(&layer).and_then(|()| outline(&layer));
+        let omissions = self.address(identifier).and_then(|address| self.hidden().omissions.layers.get(&address));
+        let omissions = omissions.cloned().unwrap_or_default();
+        let text = self.state.internal_arcs.borrow_mut().add(&layer).and_then(|()| outline(&layer, &omissions));
         text.map_err(|cause| layer.blame(cause.into()))
     }
 }
@@ -161,7 +171,7 @@ impl Resolver for OutlineResolver {
         });
         // The crate starts on the prim again after each layer that it loads.
         self.state.class_visits.take();
-        let bytes = if self.hides_inner_classes() {
+        let bytes = if self.hidden().inner_classes {
             hide_inner_classes(&text).map_err(io::Error::other)?
         } else {
             text.into_bytes()

@@ -12,10 +12,11 @@ use std::sync::Arc;
 use super::assets::LayerStore;
 use super::composer::{ComposedPrim, PrimComposer};
 use super::graph::{PrimGraph, PrimSpecifier, SublayerStack};
+use super::omissions::StageOmissions;
 use super::opinions::PrimOpinions;
 use super::paths::{self, ROOT};
-use super::resolver::OutlineResolver;
-use crate::read::error::Loaded;
+use super::resolver::{HiddenFromCrate, OutlineResolver};
+use crate::read::error::{Fault, Loaded};
 use crate::read::hierarchy::within_node_limit;
 use crate::read::usd::layer::{PrimSpec, SdfLayer, check_depth, child_path};
 use crate::read::usd::prim_types;
@@ -23,6 +24,8 @@ use crate::read::usd::prim_types;
 /// The size in bytes of the stack of the thread that composes a stage. The `openusd` crate works by recursion, with
 /// large stack frames.
 const STACK_BYTES: usize = 256 << 20;
+/// How often a stage may be opened, each time with more hidden from the `openusd` crate.
+const MAX_ATTEMPTS: usize = 5;
 /// The relationships that geometry and cameras depend on, apart from a volume's fields.
 const RELATIONSHIPS: [&str; 6] =
     ["prototypes", "skel:skeleton", "skel:animationSource", "skel:blendShapeTargets", "camera", "products"];
@@ -172,22 +175,34 @@ struct StageWalker {
     descendant_counts: HashMap<Vec<*const PrimSpec>, usize>,
     /// The paths of the prims that were checked for faults, which are those that can affect the objects that are read.
     checked: HashSet<String>,
+    /// The statements that the next attempt must hide from the crate, as `omissions.rs` describes.
+    omissions: StageOmissions,
+    /// The first fault that those may cure. The count of prims goes on past it, so that one attempt finds all it can.
+    deferred_fault: Option<Fault>,
 }
 
 impl StageWalker {
     fn compose(file: &Path) -> Loaded<ComposedStage> {
-        let mut walker = Self::new(file, false)?;
-        let mut outcome = walker.walk();
-        // Hiding classes from the crate's search for them takes time, so it is done only for a stage that needs it.
-        if walker.composer.has_met_circle {
-            walker = Self::new(file, true)?;
-            outcome = walker.walk();
+        // Hiding things from the crate takes time, so it is done only for a stage that needs it.
+        let mut hidden = HiddenFromCrate::default();
+        let mut attempts = 0;
+        loop {
+            let mut walker = Self::new(file, hidden.clone())?;
+            let outcome = walker.walk();
+            attempts += 1;
+            let has_new_circle = walker.composer.has_met_circle && !hidden.inner_classes;
+            let has_new_omissions = walker.omissions.count() > hidden.omissions.count();
+            if !(has_new_circle || has_new_omissions) || attempts == MAX_ATTEMPTS {
+                return outcome.map(|()| walker.stage);
+            }
+            hidden.inner_classes |= has_new_circle;
+            hidden.omissions = walker.omissions;
         }
-        outcome.map(|()| walker.stage)
     }
 
-    fn new(file: &Path, hides_inner_classes: bool) -> Loaded<Self> {
-        let composer = PrimComposer::open(OutlineResolver::new(LayerStore::new(file)?, hides_inner_classes))?;
+    fn new(file: &Path, hidden: HiddenFromCrate) -> Loaded<Self> {
+        let omissions = hidden.omissions.clone();
+        let composer = PrimComposer::open(OutlineResolver::new(LayerStore::new(file)?, hidden))?;
         let stage = ComposedStage {
             file: file.into(),
             root_layer: composer.root_layer.clone(),
@@ -202,14 +217,18 @@ impl StageWalker {
             first_instances: HashMap::new(),
             descendant_counts: HashMap::new(),
             checked: HashSet::new(),
+            omissions,
+            deferred_fault: None,
         })
     }
 
     fn walk(&mut self) -> Loaded<()> {
         let root = self.composer.prim(ROOT)?;
         self.count_descendants(&root)?;
+        self.deferred_fault.take().map_or(Ok(()), Err)?;
         self.add_children(&root, None)?;
         self.add_relationship_targets()?;
+        self.deferred_fault.take().map_or(Ok(()), Err)?;
         self.composer.check_crate_errors(|path| self.checked.contains(path))?;
         self.stage.other_files = self.composer.resolver.store().other_files();
         Ok(())
@@ -228,8 +247,14 @@ impl StageWalker {
             let child = self.composer.prim(&path)?;
             if child.opinions.is_active() && child.graph.specifier() == PrimSpecifier::Def && !is_shading(&child) {
                 // A graph that the crate got wrong can give the prim descendants without end.
-                self.check(&child)?;
-                count += 1 + self.count_descendants(&child)?;
+                let omitted_before = self.omissions.count();
+                match self.check(&child) {
+                    Ok(()) => count += 1 + self.count_descendants(&child)?,
+                    Err(fault) if self.omissions.count() > omitted_before => {
+                        _ = self.deferred_fault.get_or_insert(fault)
+                    }
+                    Err(fault) => return Err(fault),
+                }
                 within_node_limit(count)?;
             }
         }
@@ -238,7 +263,21 @@ impl StageWalker {
     }
 
     fn check(&mut self, prim: &ComposedPrim) -> Loaded<()> {
-        if self.checked.insert(prim.path.clone()) { self.composer.check(prim) } else { Ok(()) }
+        if !self.checked.insert(prim.path.clone()) {
+            return Ok(());
+        }
+        self.composer.check(prim).inspect_err(|_| self.omit_ignored_edits(prim))
+    }
+
+    /// Notes the edits from outside an instance that may have caused a prim's fault. Only those of its outermost edited
+    /// ancestor are taken, because the edits further down may come through them.
+    fn omit_ignored_edits(&mut self, prim: &ComposedPrim) {
+        let hidden = &self.composer.resolver.hidden().omissions;
+        for ancestor in Vec::from_iter(prim.ancestry()).into_iter().rev() {
+            if self.omissions.add(&ancestor.graph, hidden) {
+                return;
+            }
+        }
     }
 
     /// Adds the defined prims under `prim`, whose index is `parent`. The stage's root has no index.
@@ -251,7 +290,7 @@ impl StageWalker {
             }
             if !child.opinions.is_active() || child.graph.specifier() == PrimSpecifier::Class {
                 // An arc is what leaves the prim out, so the graph must be right, but a missing file does not matter.
-                self.composer.check_graph(&child)?;
+                self.composer.check_graph(&child).inspect_err(|_| self.omit_ignored_edits(&child))?;
                 self.checked.insert(path);
                 continue;
             }
