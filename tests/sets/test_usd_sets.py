@@ -199,6 +199,9 @@ def public_outcome(path, answer):
     except Tf.ErrorException:
         return "refused, as in OpenUSD" if "error" in answer else "read, although OpenUSD cannot open it"
     if "error" not in answer:
+        solids = [UsdGeom.Boundable(prim) for prim in stage.Traverse() if prim.GetTypeName() in SOLIDS]
+        if not all(UsdGeom.Boundable.ComputeExtentFromPlugins(solid, 0) for solid in solids):
+            return "read, although OpenUSD cannot size a solid"
         compare(path, lambda *_, **__: answer["poses"], PUBLIC_FRAMES)
         return "read rightly"
     if has_fault_for_openusd(stage):

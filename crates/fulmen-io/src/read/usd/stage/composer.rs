@@ -17,6 +17,7 @@ use super::clip_sets::{AnchoredClips, clip_sets};
 use super::contest::contested_value;
 use super::doubts::doubt;
 use super::graph::{GraphNode, PrimGraph, StackedLayer, SublayerStack};
+use super::inner_instances::ignore_edits_to_inner_instances;
 use super::opinions::{OpinionSite, PrimOpinions};
 use super::outline::NO_DEFAULT_PRIM;
 use super::paths::{self, ROOT};
@@ -214,6 +215,8 @@ impl PrimComposer {
             arc_offset(parent_node, node, LayerOffset { offset, scale }, &mut resolver.store())
         };
         let mut graph = PrimGraph::new(&index, &parent.graph, |id| self.stack(index.node(id)), corrected_offset)?;
+        ignore_edits_to_inner_instances(&mut graph);
+        graph.find_instances(&parent.graph);
         mark_doubtful_ranks(&mut graph);
         Ok(graph)
     }

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use openusd::pcp::{ArcType, NodeFlags, NodeId, PrimIndex};
 
 use super::assets::LayerAddress;
-use super::inner_instances::ignore_edits_to_inner_instances;
 use super::paths;
 use crate::read::error::{Fault, Loaded};
 use crate::read::usd::layer::{AssetLink, LayerOffset, PrimSpec, SdfLayer, SdfValue, edited_list, field};
@@ -217,13 +216,16 @@ impl PrimGraph {
                 None => graph.settle_new_node(position, &arc_offset),
             }
         }
-        ignore_edits_to_inner_instances(&mut graph);
-        graph.is_instance = graph.is_marked_instanceable() && graph.shared_nodes().next().is_some();
-        graph.outer_instance = match &parent_graph.outer_instance {
+        Ok(graph)
+    }
+
+    /// Works out whether the prim is an instance, or is inside one. All nodes to ignore must have been marked.
+    pub fn find_instances(&mut self, parent_graph: &Self) {
+        self.is_instance = self.is_marked_instanceable() && self.shared_nodes().next().is_some();
+        self.outer_instance = match &parent_graph.outer_instance {
             None if parent_graph.is_instance => Some(parent_graph.nodes[0].path.clone()),
             outer_instance => outer_instance.clone(),
         };
-        Ok(graph)
     }
 
     fn copy_node(&self, index: &PrimIndex, id: NodeId, parent: Option<usize>, stack: Rc<SublayerStack>) -> GraphNode {
