@@ -172,6 +172,14 @@ def check_the_growth_settings_of_0_2_0_keep_their_meaning(folder):
     assert bpy.data.objects["Strike"].fulmen.crawl.growth.branch_amount == 2.5, "one that was never stored"
     assert staleness(bpy.data.objects["Crawl"]) is None
 
+    # A file that asked for splits has their checkbox ticked, and one that did not leaves them to chance.
+    strike = bpy.data.objects["Strike"]
+    assert not strike.fulmen.strike.growth.use_splits
+    strike.fulmen.strike.growth["splits"] = 2
+    strike.fulmen.version = 0
+    module("live.migration").run(strike, bpy.context.evaluated_depsgraph_get())
+    assert strike.fulmen.strike.growth.use_splits
+
     new, _ = added()
     new.fulmen.crawl.growth.branch_amount = 1
     settle()

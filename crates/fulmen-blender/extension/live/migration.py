@@ -1,7 +1,8 @@
 """Converts what releases 0.1.0 and 0.2.0 stored on an effect's main object (the "bolt"). It changes nothing visible.
 
 Release 0.2.0 multiplied some growth settings of crawls and chains by hidden factors. Today they mean what they say, so
-a stored value is multiplied by its factor.
+a stored value is multiplied by its factor. The setting `growth.splits` has gained a checkbox, which is ticked if the
+file asks for any.
 
 Both releases stored the record of a bake with digests that today's code cannot work out again. But their files do say
 whether the bake was up to date when they were saved. If it was, the settings and the pose in the file are the ones that
@@ -28,6 +29,8 @@ _HIDDEN_FACTORS = {
     "crawl": {"branch_amount": 2.5, "branch_length": 0.8, "variety": 0.4},
     "chain": {"branch_length": 0.55},
 }
+# The kinds of effect that stored `growth.splits` with no checkbox.
+_KINDS_WITH_SPLITS = ("strike", "arc", "crawl", "chain", "storm")
 
 
 def _has_old_record(bolt: Object) -> bool:
@@ -40,6 +43,10 @@ def is_needed(bolt: Object) -> bool:
 
 def _convert_settings(bolt: Object) -> None:
     bolt.fulmen.version = SETTINGS_VERSION
+    for kind in _KINDS_WITH_SPLITS:
+        growth = getattr(bolt.fulmen, kind).growth
+        if growth.is_property_set("splits") and growth.splits > 0:
+            growth.use_splits = True
     # Release 0.1.0 had no hidden factors.
     if parts.has_old_nodes(bolt):
         return

@@ -19,7 +19,7 @@ from .schema import Setting, Unit
 # The names of optional settings that do nothing while they are unticked.
 _OFF_WHEN_UNTICKED = {"start", "end", "loop", "guide_radius", "reach", "plane", "drift", "spacing"}
 # The paths of optional settings that are drawn at random while they are unticked.
-_RANDOM_WHEN_UNTICKED = {"restrikes", "timing.continuing"}
+_RANDOM_WHEN_UNTICKED = {"restrikes", "timing.continuing", "growth.splits"}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ use crate::studio::{at, camera, line, renderer};
 /// The width of the trunk of a bolt that nearly fills the height of `camera`'s picture.
 const TRUNK_WIDTH: f32 = 0.003 * 3.6;
 /// The least light that the simulation gives a branch, as a share of the trunk's.
-const FAINTEST: f32 = 0.001;
+const FAINTEST: f32 = 0.002;
 
 /// A straight branch with this share of the trunk's light, which leans by `slope` from the upright.
 fn branch(light: f32, slope: f32) -> Frame {

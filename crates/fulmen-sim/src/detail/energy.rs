@@ -26,17 +26,17 @@ use crate::bolt::{Bolt, Branch};
 use crate::random::Seed;
 
 /// Beside a trunk, the light of a branch whose load is one gap or more, at its fork.
-const LIMB_LIGHT: f32 = 0.055;
+const LIMB_LIGHT: f32 = 0.065;
 /// Beside a trunk, light rises as this power of the load.
-const LOAD_POWER: f32 = 0.4;
+const LOAD_POWER: f32 = 0.47;
 /// Beside a trunk, light falls by a factor of e along this many gaps of path.
-const FADE_LENGTH: f32 = 1.0;
+const FADE_LENGTH: f32 = 1.2;
 /// Beside a trunk, no branch has more light than this, whatever its luck.
 const MAX_LIMB_LIGHT: f32 = 0.3;
 /// In a bolt without a trunk, light rises as this power of the load, up to 1 at the root. It was set by eye.
 const TRUNKLESS_LOAD_POWER: f32 = 0.8;
 /// However faint the law makes a branch, it keeps this much light, so that it still shows against a night sky.
-const MIN_LIGHT: f32 = 0.001;
+const MIN_LIGHT: f32 = 0.002;
 /// A streamer, which rises from the target's side and fails to connect, is short but carries a current of its own. Its
 /// root counts as having a load of at least this many gaps.
 const MIN_STREAMER_LOAD: f32 = 0.5;
@@ -44,9 +44,9 @@ const MIN_STREAMER_LOAD: f32 = 0.5;
 const SPLIT_SHARE: f32 = 0.8;
 
 /// The standard deviation of the luck that a branch adds to its parent's, in stops, at an `unevenness` of 1.
-const LUCK_DEVIATION: f32 = 1.4;
+const LUCK_DEVIATION: f32 = 1.65;
 /// The most that beads brighten or dim a branch, in stops, at an `unevenness` of 1.
-const BEAD_STOPS: f32 = 1.3;
+const BEAD_STOPS: f32 = 0.45;
 /// The distance between the random values of the beads, as a share of the gap.
 const BEAD_SPACING: f32 = 0.015;
 

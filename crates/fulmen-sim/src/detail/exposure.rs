@@ -7,13 +7,13 @@
 use crate::random::Seed;
 
 /// The deviation of the trunk's width, which is mostly its glare.
-const WIDTH_DEVIATION: f32 = 0.35;
+const WIDTH_DEVIATION: f32 = 0.4;
 /// The deviation of the branches' light.
-const BRANCH_LIGHT_DEVIATION: f32 = 0.6;
+const BRANCH_LIGHT_DEVIATION: f32 = 0.8;
 /// The deviation of the length over which branches fade.
 const FADE_LENGTH_DEVIATION: f32 = 0.8;
 /// The deviation of the strength of the beads.
-const BEADS_DEVIATION: f32 = 0.5;
+const BEADS_DEVIATION: f32 = 0.9;
 /// The normal random numbers are clamped to this many standard deviations either way.
 const MAX_DRAW: f32 = 1.8;
 

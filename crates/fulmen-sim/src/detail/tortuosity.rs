@@ -60,7 +60,12 @@ pub fn roughen(bolt: &Bolt, settings: &Tortuosity, domain: &Domain) -> Result<Bo
         subdivide(bolt, branch, longest_segment, samples);
         roughener.follow_joints(joints, samples);
         if has_noise {
-            let branch_number = if branch.is_main { branch_index as u64 } else { branch.id.into() };
+            let branch_number = match branch.fork {
+                // The index of a second channel to the target depends on the side branches, which may regrow.
+                Some(fork) if branch.arrives() => fork.point as u64,
+                _ if branch.is_main => branch_index as u64,
+                _ => branch.id.into(),
+            };
             let line_starts = seed.at(branch_number).in_cube().as_dvec3() * LINE_START_RANGE;
             roughener.displace(line_starts, amplitude, samples);
         }

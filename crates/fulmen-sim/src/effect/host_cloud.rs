@@ -76,7 +76,7 @@ impl<'a> HostCloud<'a> {
             let Some(target) = cloud.sample(&mut seed.of("to").of("within").stream()) else { return Ok(None) };
             Ends::Between([Some(from), Some(WorldPlace::fixed(target))])
         };
-        let spread = |growth| Growth { streamers: None, splits: 0, two_way: false, spread: ARM_SPREAD, ..growth };
+        let spread = |growth| Growth { streamers: None, splits: None, two_way: false, spread: ARM_SPREAD, ..growth };
         Ok(Some(spec.with_ends(ends).inside(self.name).with_growth(spread)))
     }
 

@@ -18,16 +18,16 @@ use super::words::{counted, ends_in_words};
 use crate::deform::Drift;
 use crate::discharge::{Birth, BoltHistory, Discharge, EffectEvent, ExposedFrame, MotionNeeds};
 use crate::domain::Domain;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, Side, ensure};
 use crate::limits::check_bolts;
 use crate::placement::place;
 use crate::plan::{Assembly, FramePart, Plan, PlannedValue};
 use crate::random::Seed;
 use crate::settings::{Identity, Strike};
-use crate::spec::{DischargeSpec, EffectOptions, PointVelocities};
+use crate::spec::{DischargeSpec, EffectOptions, PointVelocities, WorldPlace};
 use crate::store::Store;
 use crate::timing::{Clock, Cues, Flash, Phases};
-use crate::world::World;
+use crate::world::{GROUND, World};
 
 /// The limit on the number of frames in the `restrikes` setting, times `count`.
 const MAX_RESTRIKES: usize = 100_000;
@@ -81,7 +81,10 @@ impl EffectSettings for Strike {
         let velocities = if self.motion_blur { PointVelocities::OfEnds } else { PointVelocities::Zero };
         let options = EffectOptions { cloud_depth: self.cloud_depth, velocities, clock_offset: 0.0, is_flash: true };
         let ends = [self.from.as_ref(), self.to.as_ref()];
-        let spec = DischargeSpec::new(ends, &self.steering, &shifted.channel, world.up)?.with_options(options);
+        let mut spec = DischargeSpec::new(ends, &self.steering, &shifted.channel, world.up)?.with_options(options);
+        if spec.end(Side::Target).and_then(WorldPlace::object) == Some(GROUND) {
+            spec = spec.onto_ground();
+        }
         if self.count > 1 {
             spec.bolt.refuse_removals()?;
         }

@@ -61,9 +61,10 @@ pub struct Growth {
     /// Grows the bolt from both ends alike, so that the halves meet near the middle. Default: false.
     pub two_way: bool,
     /// The number of extra main channels that split off the trunk. Each is about as strong as the trunk, and also
-    /// reaches the target. Default: 0.
+    /// reaches the target. Default: one in about three of ten flashes of a strike or a storm to `"ground"`, if they have
+    /// no `guide`, `attract` or `within`; otherwise none.
     #[schemars(range(max = 8))]
-    pub splits: u32,
+    pub splits: Option<u32>,
     /// The objects that the trunk's first splits land on, one on each. The bolt has at least as many splits as there
     /// are objects here. Default: none.
     #[schemars(length(max = 8))]
@@ -109,9 +110,14 @@ impl Growth {
         }
     }
 
-    /// How many splits the bolt has. Every object in `splits_on` gets one.
+    /// How many splits the settings ask for. Every object in `splits_on` gets one.
     pub fn split_count(&self) -> u32 {
-        self.splits.max(self.splits_on.len() as u32)
+        self.splits.unwrap_or(0).max(self.splits_on.len() as u32)
+    }
+
+    /// Whether the settings say nothing about splits, so that a flash may have one by chance.
+    pub fn leaves_splits_to_chance(&self) -> bool {
+        self.splits.is_none() && self.splits_on.is_empty()
     }
 }
 
@@ -131,7 +137,7 @@ impl Default for Growth {
             streamers_on: Vec::new(),
             streamer_length: None,
             two_way: false,
-            splits: 0,
+            splits: None,
             splits_on: Vec::new(),
             reach: None,
             direction: None,

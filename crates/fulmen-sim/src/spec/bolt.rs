@@ -29,6 +29,8 @@ pub struct BoltSpec {
     /// The number of growth steps across the gap.
     pub(crate) steps: u32,
     pub(crate) detail: DetailSpec,
+    /// Whether the bolt is a flash that may land anywhere on the ground, and so may have a second channel by chance.
+    pub(crate) may_split_by_chance: bool,
 }
 
 /// The chosen generator, with the settings that it reads.
@@ -97,7 +99,7 @@ impl BoltSpec {
     /// Checks the settings of the chosen generator, and refuses those that would draw more than the limits allow.
     pub fn new(channel: &Channel, up: Up) -> Result<Self> {
         let generator = GeneratorSpec::new(channel, up)?;
-        Ok(Self { generator, steps: channel.steps, detail: DetailSpec::new(channel) })
+        Ok(Self { generator, steps: channel.steps, detail: DetailSpec::new(channel), may_split_by_chance: false })
     }
 
     /// Refuses the `remove` setting, which lists the ids of branches to leave out. An effect that grows many bolts

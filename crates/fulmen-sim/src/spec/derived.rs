@@ -36,6 +36,14 @@ impl DischargeSpec {
         self
     }
 
+    /// This spec for a flash that comes down to the ground. Unless the artist has steered it, it may then have a second
+    /// channel by chance.
+    pub(crate) fn onto_ground(mut self) -> Self {
+        let is_steered = self.guide.is_some() || !self.colliders.attract.is_empty() || self.colliders.within.is_some();
+        self.bolt.may_split_by_chance = !is_steered;
+        self
+    }
+
     /// This spec with other ends.
     pub(crate) fn with_ends(&self, ends: Ends) -> Self {
         Self { ends, ..self.clone() }

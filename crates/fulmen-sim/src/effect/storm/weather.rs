@@ -214,8 +214,11 @@ impl Weather {
         let may_split = !stays_up && self.spec.growth().is_some_and(|growth| growth.directed);
         let cues = Cues { contact, spare_paths: if may_split { usize::MAX } else { 0 }, ..Cues::default() };
         let mut timing = Flash::draw(&storm.timing, &self.clock, cues, candidate.seed.of("timing"));
-        if may_split {
-            let landings = timing.later_landings() as u32;
+        if may_split && storm.timing.mode == TimingMode::Film {
+            spec = spec.map(DischargeSpec::onto_ground);
+        } else if may_split {
+            // Physical timing draws how many places a flash lands in, so no split is left to chance.
+            let landings = Some(timing.later_landings() as u32);
             spec = spec.map(|spec| spec.with_growth(|growth| Growth { splits: growth.splits.max(landings), ..growth }));
         }
         for stroke in &mut timing.strokes {
@@ -263,7 +266,7 @@ impl Weather {
             let (direction, reach) = site.crawl.normalize_and_length();
             self.spec.with_ends(Ends::Open { from, direction: Some(direction), reach }).with_growth(|growth| {
                 let flatten = growth.flatten.max(CRAWLER_FLATNESS);
-                Growth { flatten, streamers: None, splits: 0, two_way: false, ..growth }
+                Growth { flatten, streamers: None, splits: None, two_way: false, ..growth }
             })
         } else {
             self.spec.between(from, WorldPlace::fixed(site.source + site.crawl))

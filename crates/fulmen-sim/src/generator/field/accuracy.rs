@@ -134,7 +134,7 @@ fn with_front<T>(growth: &Growth, seed: u64, instructions: Level, visit: impl Fn
     let domain = Domain::between(DVec3::Z * 100.0, DVec3::X * 10.0, Seed(seed));
     let space = SolverSpace::new(&domain, domain.axis(), domain.gap(), STEPS, None);
     let parameters = GrowthParameters::new(growth, STEPS as f32, Seed(seed));
-    let front = MainChannels::new(growth, STEPS, &domain).unwrap().downward_front(&space, parameters);
+    let front = MainChannels::new(growth, STEPS, &domain, false).unwrap().downward_front(&space, parameters);
     visit(&Front { instructions, ..front })
 }
 

@@ -15,7 +15,7 @@ use std::f64::consts::PI;
 use fulmen_geo::line;
 use glam::{DMat3, DVec2, DVec3};
 
-use super::directed;
+use super::directed::{self, DirectedOptions};
 use super::parameters::{
     ARM_BRANCH_LENGTH, ARM_END_CANDIDATES, ARM_RETREATS, LEADER_SPANS, MAX_ARM_FORK, MAX_ARM_STRAY, MIN_ARM_FORK,
     MIN_ARM_LENGTH,
@@ -266,7 +266,8 @@ fn grow_arm(growth: &Growth, steps: u32, domain: &Domain, course: ArmCourse, see
 
         let share_of_reach = arm_length / domain.gap();
         let arm_steps = ((f64::from(steps) * share_of_reach) as u32).max(MIN_ARM_STEPS);
-        match directed::grow(growth, arm_steps, &arm_domain, true) {
+        let options = DirectedOptions { with_branches: true, may_split_by_chance: false };
+        match directed::grow(growth, arm_steps, &arm_domain, options) {
             Ok(skeleton) => return Ok(Some(GrownArm { skeleton, share_of_reach })),
             // No route leads to this end, so a shorter arm is tried.
             Err(error) if error.is_about_end() => {}

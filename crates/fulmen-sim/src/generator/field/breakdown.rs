@@ -26,12 +26,12 @@ use super::barnes_hut::Slot;
 use super::charges::Charges;
 use super::course::{Course, ForkConditions};
 use super::fbm::fbm;
-use super::front::{Front, TRUNK};
+use super::front::{Front, MainChannel, TRUNK};
 use super::lanes::{LANES, LanePoints, LaneValues};
 use super::parameters::{
     AFTERGROWTH, BASE_SITE_LIMIT, BLOCKED_READINESS_SHARE, BREAKDOWN_THRESHOLD, CHANNEL_DROP, FELT_DISTURBANCE,
     FIELD_WEIGHT, FORK_REACH, HORIZON_FADE, LOOK_AHEAD, MIN_READINESS, MOMENTUM, RADIUS_SPREAD, SITE_LIMIT_PER_AREA,
-    SPLIT_LAG, SWERVE_LOOK_AHEAD, TRUNK_DRAWS, TURN_LIMIT,
+    SPLIT_LAG, TRUNK_DRAWS, TURN_LIMIT,
 };
 use super::rates::GrowthRates;
 use super::trials::{self, Walls};
@@ -387,11 +387,7 @@ impl<'a> Breakdown<'a> {
     /// The tip of the old branch swerves away, and must run some distance before it forks readily again.
     fn fork(&mut self, index: usize) -> Course {
         let site = self.sites[index];
-        let main_channel_ahead = site.main_channel.map(usize::from).map(|channel| {
-            let points = &self.front.main_channels[channel].points;
-            let ahead = self.revealed[channel].len() + (SWERVE_LOOK_AHEAD * points.len() as f32) as usize;
-            points[ahead.min(points.len() - 1)].position - site.position
-        });
+        let main_channel_turn = self.main_point(index).map(|(channel, point)| channel.turns[point]);
         let conditions = ForkConditions {
             site_count: self.sites.len(),
             voltage: site.voltage,
@@ -399,7 +395,7 @@ impl<'a> Breakdown<'a> {
             fall: self.front.fall(site.route_heading),
             field: site.field,
             surface_normal: site.walls.surface_normal,
-            main_channel_ahead,
+            main_channel_turn,
         };
         let (new_course, swerved_heading) = site.course.fork(conditions, self.front, &mut self.limb_sides);
 
@@ -408,6 +404,13 @@ impl<'a> Breakdown<'a> {
         old_course.heading = swerved_heading;
         old_course.length_since_fork = 0.0;
         new_course
+    }
+
+    /// If a site is on a main channel, that channel and the index of the site's point on it.
+    fn main_point(&self, index: usize) -> Option<(&'a MainChannel, usize)> {
+        let channel = usize::from(self.sites[index].main_channel?);
+        let point = self.revealed[channel].binary_search(&(index as u32)).ok()?;
+        Some((&self.front.main_channels[channel], point))
     }
 
     /// The tip that a site is just behind, found by following first children. For a tip, it is the site itself.
@@ -431,7 +434,7 @@ impl<'a> Breakdown<'a> {
             // A tip that has just grown may still fork once, and a site that has just forked may not fork again.
             if parent.is_tip() {
                 self.sites[parent_index].first_child = Some(index as u32);
-                self.set_readiness(parent_index, self.fork_readiness(&parent));
+                self.set_readiness(parent_index, self.fork_readiness(parent_index));
             } else {
                 self.set_readiness(parent_index, 0.0);
             }
@@ -458,15 +461,18 @@ impl<'a> Breakdown<'a> {
     }
 
     /// The readiness of a site that has just stopped being a tip, which is the rate at which it may fork.
-    fn fork_readiness(&self, site: &GrowthSite) -> f32 {
+    fn fork_readiness(&self, index: usize) -> f32 {
         let front = self.front;
-        let fork_rate = match site.main_channel {
-            Some(_) => front.parameters.main_fork_rate_at(site.progress / front.route_length),
+        let site = &self.sites[index];
+        let t = site.progress / front.route_length;
+        let multiplication = front.parameters.fork_multiplication(t);
+        let fork_rate = match self.main_point(index) {
+            Some((channel, point)) => front.parameters.main_fork_rate_at(t) * channel.fork_weights[point],
             None => front.parameters.fork_rate,
         };
-        let recovery_length = front.parameters.fork_recovery * front.gap();
+        let recovery_length = front.parameters.fork_recovery * front.gap() / multiplication;
         let recovery = (site.course.length_since_fork / recovery_length).min(1.0);
-        fork_rate * recovery * recovery
+        fork_rate * multiplication * recovery * recovery
     }
 
     /// The part of the solids' effect on the background field that acts on a site at `position`.

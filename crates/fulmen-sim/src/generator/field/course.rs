@@ -13,8 +13,8 @@ use glam::Vec3;
 
 use super::front::Front;
 use super::parameters::{
-    CONDUCTOR_TURN_RATE, DECAY_RANGE, INSULATOR_TURN_RATE, LEAN, LIMB, LIMB_MEMORY, LIMB_REPULSION, MAX_FORK_ANGLE,
-    MEANDER, MIN_FORK_ANGLE, STREAMING, SWERVE_WEIGHT, TWIG, TWIG_FIELD_WEIGHT,
+    CONDUCTOR_TURN_RATE, DECAY_RANGE, INSULATOR_TURN_RATE, LATE_DECAY, LEAN, LIMB, LIMB_MEMORY, LIMB_REPULSION,
+    MAX_FORK_ANGLE, MEANDER, MIN_FORK_ANGLE, STREAMING, SWERVE_WEIGHT, TWIG, TWIG_FIELD_WEIGHT,
 };
 use crate::random::Seed;
 
@@ -43,8 +43,8 @@ pub struct ForkConditions {
     pub field: Vec3,
     /// The normal of the surface that branches keep to, or zero if there is none.
     pub surface_normal: Vec3,
-    /// If the site is on a main channel, the vector from it to a point a little farther along that channel.
-    pub main_channel_ahead: Option<Vec3>,
+    /// If the site is on a main channel, a vector that points to the inside of that channel's turn there.
+    pub main_channel_turn: Option<Vec3>,
 }
 
 impl Course {
@@ -58,7 +58,7 @@ impl Course {
         let seed = self.seed.at(conditions.site_count as u64);
         let mut random = seed.at(1).stream();
         let side = self.choose_side(random.direction(), &conditions, front, limb_sides);
-        let is_limb = conditions.main_channel_ahead.is_some();
+        let is_limb = conditions.main_channel_turn.is_some();
         let kind = if is_limb { LIMB } else { TWIG };
 
         let angle = parameters.fork_angle * kind.angle * random.between(MIN_FORK_ANGLE, MAX_FORK_ANGLE);
@@ -72,8 +72,8 @@ impl Course {
         let swerved_heading = turned_by(-kind.recoil * angle);
 
         // The decay is the share of its voltage that the new branch loses while it runs the distance between the bolt's
-        // ends. It is twice as great for a fork at the target as for one at the source.
-        let lateness = 1.0 + conditions.progress / front.route_length;
+        // ends. It is greater for a fork near the target than for one near the source.
+        let lateness = 1.0 + LATE_DECAY * conditions.progress / front.route_length;
         let decay = kind.decay * parameters.decay * lateness * libm::powf(DECAY_RANGE, random.fraction());
         let voltage_loss = self.voltage_loss.max(conditions.voltage * decay / front.gap());
         (Self { heading: new_heading, voltage_loss, length_since_fork: 0.0, seed }, swerved_heading)
@@ -92,10 +92,10 @@ impl Course {
             across_course.reject_from_normalized(conditions.surface_normal).normalize_or_zero()
         };
         let random_side = sideways(random_direction);
-        let Some(main_channel_ahead) = conditions.main_channel_ahead else {
+        let Some(main_channel_turn) = conditions.main_channel_turn else {
             return sideways(random_side + sideways(conditions.field) * TWIG_FIELD_WEIGHT);
         };
-        let swerve = sideways(main_channel_ahead) * SWERVE_WEIGHT;
+        let swerve = sideways(main_channel_turn) * SWERVE_WEIGHT;
         let repulsion = *limb_sides * LIMB_REPULSION;
         let lean = front.seed.of("lean").in_cube() * LEAN;
         let side = sideways(random_side - swerve - repulsion + lean);

@@ -41,11 +41,20 @@ use crate::skeleton::Skeleton;
 /// However long the `streamer_length` setting is, the upward leader takes at most this share of the trunk.
 const MAX_UPWARD_SHARE: f64 = 0.5;
 
-/// Grows a directed bolt in world space. If `with_branches` is false, it has only its main channels.
-pub fn grow(growth: &Growth, steps: u32, domain: &Domain, with_branches: bool) -> Result<Skeleton> {
-    let channels = MainChannels::new(growth, steps, domain)?;
+/// What a directed bolt has besides its trunk and the splits that its settings ask for.
+#[derive(Clone, Copy)]
+pub struct DirectedOptions {
+    /// If this is false, the bolt has only its main channels.
+    pub with_branches: bool,
+    /// Whether the bolt is a flash to the open ground, which may have a split that no setting asks for.
+    pub may_split_by_chance: bool,
+}
+
+/// Grows a directed bolt in world space.
+pub fn grow(growth: &Growth, steps: u32, domain: &Domain, options: DirectedOptions) -> Result<Skeleton> {
+    let channels = MainChannels::new(growth, steps, domain, options.may_split_by_chance)?;
     let mut skeleton = channels.to_skeleton();
-    if !with_branches {
+    if !options.with_branches {
         return Ok(skeleton);
     }
 
@@ -130,7 +139,7 @@ pub struct MainChannels<'a> {
 
 impl<'a> MainChannels<'a> {
     /// Finds the route, solves the background field round it, and shapes the trunk and the splits.
-    pub fn new(growth: &Growth, steps: u32, domain: &'a Domain) -> Result<Self> {
+    pub fn new(growth: &Growth, steps: u32, domain: &'a Domain, may_split_by_chance: bool) -> Result<Self> {
         let step_length = domain.gap() / f64::from(steps);
         // The trunk ignores the objects that are in the domain only for a streamer or a split to end on.
         let trunk_domain = domain.without_bystanders();
@@ -147,7 +156,10 @@ impl<'a> MainChannels<'a> {
             junction_index: junction.index,
             step_length,
         };
-        let splits = (0..growth.split_count()).map(|index| planner.plan(index)).collect::<Result<_>>()?;
+        let mut splits: Vec<_> = (0..growth.split_count()).map(|index| planner.plan(index)).collect::<Result<_>>()?;
+        if may_split_by_chance && growth.leaves_splits_to_chance() {
+            splits.extend(planner.plan_by_chance()?);
+        }
         Ok(Self { domain, potential, trunk, splits, junction })
     }
 
@@ -249,7 +261,7 @@ impl<'a> MainChannels<'a> {
                 MainChannelPoint { position: space.frame.local_position(point), progress }
             };
             let points = split.channel.points.iter().enumerate().map(to_main_point).collect();
-            front.main_channels.push(MainChannel { points, fork_index: split.fork_index });
+            front.main_channels.push(MainChannel::new(points, split.fork_index, front.gap(), &parameters));
         }
         front
     }
@@ -286,7 +298,7 @@ impl<'a> MainChannels<'a> {
             fall = fall.map(|direction| -direction);
         }
         Front {
-            main_channels: vec![MainChannel { points, fork_index: 0 }],
+            main_channels: vec![MainChannel::new(points, 0, frame.steps, &parameters)],
             headings,
             fall_direction: fall.map(|direction| frame.local_direction(direction)),
             route_length,

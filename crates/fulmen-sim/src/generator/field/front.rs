@@ -10,7 +10,8 @@ use fearless_simd::Level;
 use fulmen_geo::INSTRUCTIONS;
 use glam::Vec3;
 
-use super::parameters::GrowthParameters;
+use super::bends::{fork_weights, turn_at};
+use super::parameters::{GrowthParameters, TURN_REACH};
 use super::space::SolverSpace;
 use crate::random::Seed;
 
@@ -29,6 +30,23 @@ pub struct MainChannel {
     pub points: Vec<MainChannelPoint>,
     /// The index of the trunk's point that is also this channel's first point. It is 0 for the trunk itself.
     pub fork_index: usize,
+    /// For each point, how the channel turns there. The vector points to the inside of the turn.
+    pub turns: Vec<Vec3>,
+    /// For each point, the factor on the rate of forks there. It is high where the channel turns sharply.
+    pub fork_weights: Vec<f32>,
+}
+
+impl MainChannel {
+    /// A channel through `points`, in a bolt that has `gap` steps between its ends.
+    pub fn new(points: Vec<MainChannelPoint>, fork_index: usize, gap: f32, parameters: &GrowthParameters) -> Self {
+        let last_index = points.len() - 1;
+        let length: f32 = points.windows(2).map(|pair| pair[0].position.distance(pair[1].position)).sum();
+        let reach = ((TURN_REACH * gap / length * last_index as f32) as usize).clamp(1, points.len());
+        let turn = |index: usize| turn_at(|index| points[index].position, last_index, index, reach);
+        let turns: Vec<Vec3> = (0..points.len()).map(turn).collect();
+        let fork_weights = fork_weights(&turns, parameters.turn_power);
+        Self { points, fork_index, turns, fork_weights }
+    }
 }
 
 /// Everything that the growth loop needs to know to grow one front.

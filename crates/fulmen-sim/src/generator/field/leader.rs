@@ -4,6 +4,7 @@
 //! also takes its landing place from it. Both therefore look like the work of the electric field, and stay the same
 //! whatever else the artist changes.
 
+use std::cell::RefCell;
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
@@ -35,6 +36,22 @@ pub fn pooled_leader(seed: Seed) -> Vec<DVec3> {
 
 /// The path from the origin to the deepest tip of a free bolt that falls along +Z, scaled so that the tip has a Z of 1.
 pub fn coarse_leader(seed: Seed) -> Vec<DVec3> {
+    thread_local! {
+        /// The leader that this thread grew last. A strike to the ground asks for the same one twice in a row: for its
+        /// landing place, and then for its bends.
+        static LATEST: RefCell<Option<(Seed, Vec<DVec3>)>> = const { RefCell::new(None) };
+    }
+    LATEST.with_borrow_mut(|latest| match latest {
+        Some((latest_seed, path)) if *latest_seed == seed => path.clone(),
+        _ => {
+            let path = grow_leader(seed);
+            *latest = Some((seed, path.clone()));
+            path
+        }
+    })
+}
+
+fn grow_leader(seed: Seed) -> Vec<DVec3> {
     let domain = Domain::between(DVec3::ZERO, DVec3::Z, seed);
     let space = SolverSpace::new(&domain, DVec3::Z, 1.0, COARSE_STEPS, None);
     let front = Front::free(&space, GrowthParameters::BUSHY, Vec3::ZERO, Vec3::Z, seed.of("pilot"));

@@ -19,6 +19,7 @@
 
 mod arms;
 mod barnes_hut;
+mod bends;
 mod breakdown;
 mod charges;
 mod course;
@@ -49,6 +50,7 @@ pub use parameters::DEFAULT_STREAMERS;
 
 use glam::DVec3;
 
+use self::directed::DirectedOptions;
 use crate::domain::{Domain, Goal};
 use crate::error::Result;
 use crate::settings::{Growth, Resample};
@@ -61,7 +63,11 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, spec: &BoltSpec, domain: &Doma
     let mut skeleton = if matches!(domain.goal, Goal::Open) {
         arms::grow(growth, sheet_normal, spec.steps, domain)?
     } else if growth.directed {
-        directed::grow(growth, spec.steps, domain, needs_branches(growth, &spec.detail))?
+        let options = DirectedOptions {
+            with_branches: needs_branches(growth, &spec.detail),
+            may_split_by_chance: spec.may_split_by_chance,
+        };
+        directed::grow(growth, spec.steps, domain, options)?
     } else {
         free::grow(growth, spec.steps, domain)?
     };
@@ -84,7 +90,7 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, spec: &BoltSpec, domain: &Doma
 
 /// Whether the branches of a directed bolt must be grown. They can be skipped if the `branches` setting is 0, which
 /// would drop them all later, unless something else depends on the whole tree: the branch ids in the `remove` setting,
-/// the ids of further channels to the target (splits), or the forks that resampling keeps in place.
+/// the ids of the further channels to the target that the scene asks for (splits), or the forks that resampling keeps in place.
 fn needs_branches(growth: &Growth, detail: &DetailSpec) -> bool {
     detail.branches != 0.0
         || !detail.remove.is_empty()

@@ -40,7 +40,7 @@ const SHORT_BRANCH_DROP: f32 = 1.2;
 /// Photographed flashes have branches whose total length is from 1.4 to 12.9 gaps. So each flash draws a *richness*,
 /// which scales its rate of limbs: `exp(RICHNESS_DEVIATION * variety * n)`, where n is a normal random number and
 /// `variety` is the setting.
-const RICHNESS_DEVIATION: f32 = 0.85;
+const RICHNESS_DEVIATION: f32 = 0.75;
 /// The normal random number that gives a flash its richness is clamped to this many standard deviations either way.
 const MAX_RICHNESS_DRAW: f32 = 1.8;
 /// A flash's rate of twigs is scaled by its richness to this power.
@@ -72,10 +72,12 @@ pub const BASE_SITE_LIMIT: usize = 1000;
 /// The number of sites that the limit allows for each square step of `gap * (the route's length)`.
 pub const SITE_LIMIT_PER_AREA: f32 = 0.25;
 /// After the trunk arrives, the number of sites may grow by this share. Otherwise its last tenth would be bare.
-pub const AFTERGROWTH: f32 = 0.08;
+pub const AFTERGROWTH: f32 = 0.09;
 /// Each branch's own loss of voltage is scaled by `DECAY_RANGE^u`, for a uniform random u from 0 to 1. So a few
-/// branches run the whole way, among many short ones. The loss also doubles from the source to the target.
+/// branches run the whole way, among many short ones.
 pub const DECAY_RANGE: f32 = 12.0;
+/// A branch that forks at the target loses voltage faster by this share than one that forks at the source.
+pub const LATE_DECAY: f32 = 0.8;
 
 // ---- How `branch_length` and `branch_bias` act ----
 
@@ -125,11 +127,11 @@ pub const MOMENTUM: f32 = 0.6;
 pub const MIN_FORK_ANGLE: f32 = 0.7;
 /// The widest fork, as a multiple of the flash's mean fork angle.
 pub const MAX_FORK_ANGLE: f32 = 1.3;
-/// Both channels at a real fork swerve, so a limb prefers the side that its main channel turns away from. This is the
+/// Both channels at a real fork swerve, so a limb prefers the outside of its main channel's turn. This is the
 /// weight of that side, where a random side has a weight of 1.
-pub const SWERVE_WEIGHT: f32 = 0.8;
-/// The main channel's turn is measured over this share of its length, from the fork onwards.
-pub const SWERVE_LOOK_AHEAD: f32 = 0.06;
+pub const SWERVE_WEIGHT: f32 = 2.0;
+/// A main channel's turn is measured between the stretches before and after a point, each this share of the gap long.
+pub const TURN_REACH: f32 = 0.05;
 /// A limb also avoids the sides that earlier limbs left on, with this weight. So a bolt looks spread out from every
 /// direction that it is seen from.
 pub const LIMB_REPULSION: f32 = 1.1;
@@ -148,7 +150,7 @@ const WIDE_MIN_HEADWAY: f32 = -0.5;
 pub const SKY_STEEPNESS: f64 = 0.6;
 /// A course also drifts as a random walk, by about this many radians over a gap. Without that, a long limb looks as if
 /// it had been drawn with a ruler.
-pub const MEANDER: f32 = 1.0;
+pub const MEANDER: f32 = 1.7;
 /// Solids *disturb* the background field. Where a conductor is present, a sideways disturbance as strong as the
 /// background turns a course by this many radians in each gap that it runs.
 pub const CONDUCTOR_TURN_RATE: f32 = 18.0;
@@ -172,7 +174,7 @@ pub struct ForkKind {
 /// A limb leaves a main channel, whose path is fixed and cannot turn away.
 pub const LIMB: ForkKind = ForkKind { angle: 1.0, decay: 1.0, recoil: 0.0 };
 /// A twig leaves another branch, and the two open like a Y.
-pub const TWIG: ForkKind = ForkKind { angle: 1.2, decay: 3.5, recoil: 0.3 };
+pub const TWIG: ForkKind = ForkKind { angle: 1.25, decay: 2.4, recoil: 0.42 };
 
 /// The share of the solids' disturbance that the branches of a directed bolt feel. Its route already goes round them.
 pub const FELT_DISTURBANCE: f32 = 0.6;
@@ -223,14 +225,15 @@ pub const WALL_RANGE_SLOPE: f64 = 0.25;
 pub const LEADER_SPANS: usize = 64;
 /// Finer bends are random. They move a point across the trunk by up to this share of their span, and along it by half
 /// as much.
-pub const FINE_BEND_SIZE: f64 = 0.3;
+pub const FINE_BEND_SIZE: f64 = 0.27;
 /// A free bolt is kinkier than real lightning. With its small bends scaled by this, it turns as photographs do.
-pub const WRINKLE: f64 = 0.65;
-/// Lightning runs nearly straight and then kinks hard. So each small bend is also scaled by
-/// `KINK_BASE + KINK_RANGE * u³`, for a uniform random u from 0 to 1. The mean of that is 1.
-pub const KINK_BASE: f64 = 0.4;
-/// The most that is added to [`KINK_BASE`].
-pub const KINK_RANGE: f64 = 2.4;
+pub const WRINKLE: f64 = 0.9;
+/// Some real trunks are much more crooked than others. So each trunk scales the leader's small bends by a factor of its
+/// own, which is up to this share either side of 1.
+pub const WRINKLE_SPREAD: f64 = 0.25;
+/// A free bolt now and then jogs hard sideways, but the turns of a real trunk are normally distributed. So the leader's
+/// bends are softly limited to this share of their span.
+pub const MAX_BEND_SIZE: f64 = 0.5;
 /// For each level of bends from the largest down, the share that the `wander` setting scales. The `wrinkle` setting
 /// scales the rest, and all of every finer level.
 pub const WANDER_SHARES: [f64; 4] = [1.0, 1.0, 0.8, 0.4];
@@ -273,17 +276,22 @@ pub const STREAMER_ALIGNMENT: f32 = 2.2;
 
 // ---- Splits ----
 
+/// The share of flashes to the open ground that have a split which no setting asks for, at a `variety` of 1 or more.
+/// About three photographs in ten show one.
+pub const SPLIT_CHANCE: f32 = 0.3;
+/// A split leaves the trunk at the sharpest turn among this many random places.
+pub const SPLIT_FORK_CANDIDATES: usize = 4;
 /// The earliest that a split leaves the trunk, as a share of the trunk.
 pub const MIN_SPLIT_FORK: f32 = 0.25;
 /// The latest that a split leaves the trunk, as a share of the trunk.
 pub const MAX_SPLIT_FORK: f32 = 0.7;
 /// The least that a split lands aside from the target, as a share of the distance from its fork to the target.
-pub const MIN_SPLIT_OFFSET: f32 = 0.22;
+pub const MIN_SPLIT_OFFSET: f32 = 0.3;
 /// The most that a split lands aside from the target, as a share of the distance from its fork to the target.
-pub const MAX_SPLIT_OFFSET: f32 = 0.42;
+pub const MAX_SPLIT_OFFSET: f32 = 0.55;
 /// A split bows outwards by this share of its landing's offset from the target. If it ran side by side with the trunk,
 /// each would screen the other's branches.
-pub const SPLIT_BOW_SIZE: f64 = 0.55;
+pub const SPLIT_BOW_SIZE: f64 = 0.25;
 /// A split's bow is widest at this share of the way along it.
 pub const SPLIT_BOW_PLACE: f64 = 0.4;
 
@@ -354,6 +362,10 @@ pub struct GrowthParameters {
     /// After a fork, a channel must run this share of the gap before it forks at the full rate again. Forks that are
     /// close together make a braid.
     pub fork_recovery: f32,
+    /// A main channel's rate of forks rises as this power of the angle by which it turns.
+    pub turn_power: f32,
+    /// Forks multiply on the way down: at the target they are more frequent than at the source by this share.
+    pub fork_rise: f32,
     /// Where the branches gather, from -1 at the source to 1 at the target.
     pub bias: f32,
 }
@@ -379,25 +391,29 @@ impl GrowthParameters {
         onset: 0.0,
         min_branch_length: 0.0,
         fork_recovery: 0.0,
+        turn_power: 0.0,
+        fork_rise: 0.0,
         bias: 0.0,
     };
 
     /// The rule for a `bushiness` of 0. It was fitted to photographs at 512 steps, and docs/growth.md has the figures.
     const SPARSE: Self = Self {
-        fork_rate: 0.006,
-        main_fork_rate: 0.0048,
-        decay: 0.17,
-        pace: 0.07,
+        fork_rate: 0.0028,
+        main_fork_rate: 0.0034,
+        decay: 0.13,
+        pace: 0.076,
         alignment: 0.0,
-        persistence: 2.8,
-        fork_angle: 0.98,
-        droop: 0.5,
-        noise: 2.42,
+        persistence: 2.9,
+        fork_angle: 1.04,
+        droop: 0.55,
+        noise: 2.27,
         noise_wavelength: 0.04,
         source_voltage: 1.5,
         onset: 0.03,
         min_branch_length: 0.03,
-        fork_recovery: 0.11,
+        fork_recovery: 0.14,
+        turn_power: 2.5,
+        fork_rise: 1.5,
         ..Self::BUSHY
     };
 
@@ -443,6 +459,8 @@ impl GrowthParameters {
             onset: mix(sparse.onset, bushy.onset),
             min_branch_length: mix(sparse.min_branch_length, bushy.min_branch_length) * shortening,
             fork_recovery: fork_recovery / growth.branch_amount.max(1.0),
+            turn_power: mix(sparse.turn_power, bushy.turn_power),
+            fork_rise: mix(sparse.fork_rise, bushy.fork_rise),
             bias: growth.branch_bias,
         }
     }
@@ -459,6 +477,12 @@ impl GrowthParameters {
     pub fn main_fork_rate_at(&self, t: f32) -> f32 {
         let onset = if self.onset > 0.0 { (t / self.onset).clamp(0.0, 1.0) } else { 1.0 };
         self.main_fork_rate * self.favour(t) * onset * onset
+    }
+
+    /// The factor on all fork rates at a share `t` of the way from the source to the target.
+    pub fn fork_multiplication(&self, t: f32) -> f32 {
+        let t = t.clamp(0.0, 1.0);
+        1.0 + self.fork_rise * t * t
     }
 
     /// These parameters with both fork rates multiplied by `scale`.

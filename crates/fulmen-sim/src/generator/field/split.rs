@@ -6,8 +6,10 @@
 
 use glam::DVec3;
 
+use super::bends::turn_at;
 use super::parameters::{
     LEADER_SPANS, MAX_SPLIT_FORK, MAX_SPLIT_OFFSET, MIN_SPLIT_FORK, MIN_SPLIT_OFFSET, SPLIT_BOW_PLACE, SPLIT_BOW_SIZE,
+    SPLIT_CHANCE, SPLIT_FORK_CANDIDATES,
 };
 use super::streamers::{place_beside_target, random_sideways};
 use super::trunk::Trunk;
@@ -15,17 +17,26 @@ use crate::bolt::Contact;
 use crate::domain::Domain;
 use crate::error::{Error, Result};
 use crate::potential::Potential;
-use crate::random::Seed;
+use crate::random::{Random, Seed};
 use crate::route::route;
 use crate::settings::Growth;
 
 /// The number of forks and landing places that a split tries. The last attempt lands on the trunk's own target.
 const ATTEMPTS: u64 = 6;
+/// The number of forks and landing places that a split tries if it is only there by chance.
+const CHANCE_ATTEMPTS: u64 = 3;
+/// The trunk's turn at a fork is measured over this many spans on either side. A span is one of the [`LEADER_SPANS`]
+/// equal parts of the trunk.
+const TURN_SPANS: usize = 4;
+/// Turns that differ by less than this many radians count as equal, so that rounding never moves a fork.
+const TURN_TOLERANCE: f64 = 1e-3;
+/// A split prefers the outside of the trunk's turn, with this weight for each radian. A random side has a weight of 1.
+const OUTSIDE_WEIGHT: f64 = 4.0;
 /// A split's *bow* is its sideways bulge away from the trunk. When the scene names a landing place, this share of that
 /// place's offset from the target sets the size of the bow.
 const NAMED_LANDING_BOW_SHARE: f64 = 0.3;
 /// On a guided bolt, a split follows the trunk's route. It starts to do so this many spans after its fork, so that it
-/// can part from the trunk. A span is one of the [`LEADER_SPANS`] equal parts of the trunk.
+/// can part from the trunk.
 const UNGUIDED_SPANS_AFTER_FORK: usize = 3;
 /// A guided split leaves the trunk's route this many spans before the end, so that it can reach its own landing place.
 const UNGUIDED_SPANS_BEFORE_END: usize = 6;
@@ -39,6 +50,14 @@ pub struct SplitChannel {
     pub channel: Trunk,
     /// Where the split lands.
     pub contact: Contact,
+}
+
+/// The place where a split leaves the trunk.
+struct SplitFork {
+    /// The index of the trunk's point.
+    index: usize,
+    /// How the trunk turns there. The vector points to the inside of the turn.
+    turn: DVec3,
 }
 
 /// What all the splits of one bolt share.
@@ -73,19 +92,58 @@ impl SplitPlanner<'_> {
         Err(Error::key(setting, "a second channel finds no way"))
     }
 
+    /// Shapes the split that some flashes have by chance. It has a landing place of its own, or else there is none.
+    pub fn plan_by_chance(&self) -> Result<Option<SplitChannel>> {
+        let seed = self.domain.context.seed.of("split by chance");
+        if seed.fraction() >= SPLIT_CHANCE * self.growth.variety.min(1.0) {
+            return Ok(None);
+        }
+        for attempt in 0..CHANCE_ATTEMPTS {
+            match self.attempt(seed.at(attempt), None) {
+                Ok(split) if split.contact != self.domain.ends.target => return Ok(Some(split)),
+                Err(error) if !error.is_about_end() => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Draws the place where a split leaves the trunk.
+    ///
+    /// It is the start of a span. The trunk has such a point at every resolution, so a quick bolt with a low `steps`
+    /// setting splits in the same place as the final one.
+    fn draw_fork(&self, random: &mut Random) -> SplitFork {
+        let trunk = self.trunk;
+        let points_per_span = trunk.last_index() / LEADER_SPANS;
+        let span_start = |span: usize| (trunk.points[span * points_per_span] - trunk.points[0]).as_vec3();
+        let mut draw = || {
+            let unrounded = (random.between(MIN_SPLIT_FORK, MAX_SPLIT_FORK) * self.junction_index as f32) as usize;
+            let span = unrounded / points_per_span;
+            let turn = turn_at(span_start, LEADER_SPANS, span, TURN_SPANS).as_dvec3();
+            SplitFork { index: span * points_per_span, turn }
+        };
+        let mut sharpest = draw();
+        for _ in 1..SPLIT_FORK_CANDIDATES {
+            let candidate = draw();
+            if candidate.turn.length() > sharpest.turn.length() + TURN_TOLERANCE {
+                sharpest = candidate;
+            }
+        }
+        sharpest
+    }
+
     /// Shapes a split from a random fork to `landing`, or to a random place beside the target if none is given.
     fn attempt(&self, seed: Seed, landing: Option<&Contact>) -> Result<SplitChannel> {
         let domain = self.domain;
         let mut random = seed.stream();
-        // The fork is rounded down to the start of a span. The trunk has such a point at every resolution, so a quick
-        // bolt with a low `steps` setting splits in the same place as the final one.
         let points_per_span = self.trunk.last_index() / LEADER_SPANS;
-        let unrounded_fork = (random.between(MIN_SPLIT_FORK, MAX_SPLIT_FORK) * self.junction_index as f32) as usize;
-        let fork_index = unrounded_fork / points_per_span * points_per_span;
+        let SplitFork { index: fork_index, turn } = self.draw_fork(&mut random);
         let start = self.trunk.points[fork_index];
 
         let target = domain.target();
-        let side = random_sideways(target - start, &mut random);
+        let random_side = random_sideways(target - start, &mut random);
+        let outside_of_turn = -turn.reject_from(target - start);
+        let side = (random_side + OUTSIDE_WEIGHT * outside_of_turn).normalize_or(random_side);
         let mut offset = side * start.distance(target) * f64::from(random.between(MIN_SPLIT_OFFSET, MAX_SPLIT_OFFSET));
         if let Some(landing) = landing
             && landing.position != target

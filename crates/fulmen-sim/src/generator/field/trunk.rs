@@ -10,7 +10,7 @@ use glam::{DQuat, DVec3};
 
 use super::leader::{coarse_leader, pooled_leader};
 use super::parameters::{
-    FINE_BEND_SIZE, KINK_BASE, KINK_RANGE, LEADER_SPANS, SEGMENTS_PER_STEP, WANDER_SHARES, WRINKLE,
+    FINE_BEND_SIZE, LEADER_SPANS, MAX_BEND_SIZE, SEGMENTS_PER_STEP, WANDER_SHARES, WRINKLE, WRINKLE_SPREAD,
 };
 use super::streamline::relax;
 use crate::domain::Domain;
@@ -78,7 +78,7 @@ impl Trunk {
             let half_span = fitter.points.len() / (2 * span_count);
             for span in 0..span_count {
                 let frame = frames[(2 * span + 1) * route_segments / (2 * span_count)];
-                let bend = frame * fitter.limit(bends.shape(level, span) * route_length) * bends.gain(level, span);
+                let bend = frame * fitter.limit(bends.shape(level, span) * route_length) * bends.gain(level);
                 let first = 2 * span * half_span;
                 fitter.bend(domain, BendSpan { first, peak: first + half_span, last: first + 2 * half_span }, bend);
             }
@@ -134,15 +134,18 @@ impl<'a> TrunkBends<'a> {
         }
         let middle = (2 * span + 1) * half_span;
         let chord_middle = self.leader[middle - half_span].midpoint(self.leader[middle + half_span]);
-        self.leader[middle] - chord_middle
+        let bend = self.leader[middle] - chord_middle;
+        let size_over_limit = bend.length() * span_count as f64 / MAX_BEND_SIZE;
+        bend / (1.0 + size_over_limit * size_over_limit).sqrt()
     }
 
     /// The factor that scales a bend. It follows the `wander` setting for large bends and `wrinkle` for small ones.
-    fn gain(&self, level: u32, span: usize) -> f64 {
+    fn gain(&self, level: u32) -> f64 {
         let wander_share = WANDER_SHARES.get(level as usize).copied().unwrap_or(0.0);
-        let u = f64::from(self.span_seed(level, span).at(0).fraction());
-        let kink = WRINKLE * (KINK_BASE + KINK_RANGE * u * u * u);
-        wander_share * f64::from(self.growth.wander) + (1.0 - wander_share) * kink * f64::from(self.growth.wrinkle)
+        let is_from_leader = level < LEADER_SPANS.ilog2();
+        let own_share = if is_from_leader { self.seed.at(0).between(-WRINKLE_SPREAD, WRINKLE_SPREAD) } else { 0.0 };
+        let wrinkle = WRINKLE * (1.0 + own_share) * f64::from(self.growth.wrinkle);
+        wander_share * f64::from(self.growth.wander) + (1.0 - wander_share) * wrinkle
     }
 }
 

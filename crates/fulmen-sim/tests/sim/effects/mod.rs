@@ -18,6 +18,7 @@ mod once;
 mod outline;
 mod range;
 mod scale;
+mod second_channel;
 mod shot;
 mod slide;
 mod weather;

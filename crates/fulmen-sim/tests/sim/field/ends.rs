@@ -96,7 +96,7 @@ fn a_small_mast_is_hit_near_its_tip() {
 #[test]
 fn splits_take_the_ground_when_a_conductor_takes_the_trunk() {
     let rod = solid(Primitive::Capsule { from: DVec3::ZERO, to: dvec3(0.0, 0.0, 40.0), radius: 0.4 });
-    let mut trial = Trial::plain(64).to("ground").with("rod", rod).set(|it| it.growth.splits = 1);
+    let mut trial = Trial::plain(64).to("ground").with("rod", rod).set(|it| it.growth.splits = Some(1));
     trial.steering.attract = vec!["rod".into()];
     let landings: Vec<Vec<_>> =
         (1..=8).map(|seed| trial.grow(seed).contacts.into_iter().filter_map(|it| it.object).collect()).collect();

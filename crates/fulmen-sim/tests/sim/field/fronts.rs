@@ -47,7 +47,7 @@ fn two_way_fronts_meet_near_the_middle_and_branch_towards_each_other() {
 fn splits_arrive_with_like_strength_and_leave_the_trunk_alone() {
     for seed in 1..=10 {
         for (trial, is_ground) in [(Trial::plain(128), false), (Trial::plain(128).to("ground"), true)] {
-            let bolt = trial.clone().set(|it| it.growth.splits = 2).grow(seed);
+            let bolt = trial.clone().set(|it| it.growth.splits = Some(2)).grow(seed);
             let mains: Vec<_> = (0..bolt.branches.len()).filter(|&branch| bolt.branches[branch].is_main).collect();
             assert_eq!((mains.len(), bolt.contacts.len()), (3, 3));
             assert_eq!(points(&bolt, 0), points(&trial.grow(seed), 0));
@@ -95,7 +95,7 @@ fn streamers_and_splits_stand_on_the_objects_named_and_the_trunk_stays() {
 #[test]
 fn channels_below_a_split_still_branch() {
     let low = |splits| {
-        let trial = Trial::plain(256).to("ground").set(|it| it.growth.splits = splits);
+        let trial = Trial::plain(256).to("ground").set(|it| it.growth.splits = Some(splits));
         (1..=8).flat_map(|seed| super::set::branch_points(&trial.grow(seed))).filter(|at| at.z < 30.0).count()
     };
     let (split, single) = (low(1), low(0));

@@ -48,10 +48,10 @@ fn random_trial(random: &mut Random) -> Trial {
         return trial;
     }
     let growth = &mut channel.growth;
-    (growth.directed, growth.two_way, growth.splits) = (!chance(0.15), chance(0.15), if chance(0.2) { 2 } else { 0 });
+    (growth.directed, growth.two_way, growth.splits) = (!chance(0.15), chance(0.15), chance(0.2).then_some(2));
     if !growth.directed {
         // The loader takes these out of a free bolt, since they have no effect on one.
-        (growth.two_way, growth.splits, trial.steering.guide) = (false, 0, None);
+        (growth.two_way, growth.splits, trial.steering.guide) = (false, None, None);
     }
     (growth.wander, growth.wrinkle) = (random.between(0.0, 3.0), random.between(0.0, 3.0));
     (growth.branch_amount, growth.branch_length) = (random.between(0.0, 4.0), random.between(0.1, 2.0));

@@ -107,6 +107,38 @@ fn from_the_front_and_the_side_each_median_lies_between_the_quartiles_of_photogr
     assert!(misses.is_empty(), "{misses:?}");
 }
 
+/// For each limb away from the trunk's ends, the degrees by which the trunk turns away from it, seen along Y.
+fn recoils(bolt: &Bolt) -> Vec<f64> {
+    let flat = |point: usize| bolt.world(point).with_y(0.0);
+    let signed_angle = |a: DVec3, b: DVec3| libm::atan2(a.cross(b).y, a.dot(b)).to_degrees();
+    let trunk = &bolt.branches[0].span;
+    // Both are about 4% of the gap.
+    let trunk_reach = trunk.len() / 25;
+    let limb_reach = 12;
+    let mut recoils = Vec::new();
+    for limb in bolt.branches.iter().filter(|branch| branch.depth == 1 && branch.span.len() > limb_reach) {
+        let fork = limb.fork.unwrap().point;
+        if (trunk_reach..trunk.end - trunk_reach).contains(&fork) {
+            let before = flat(fork) - flat(fork - trunk_reach);
+            let after = flat(fork + trunk_reach) - flat(fork);
+            let side = signed_angle(after, flat(limb.span.start + limb_reach) - flat(fork)).signum();
+            recoils.push(-side * signed_angle(before, after));
+        }
+    }
+    recoils
+}
+
+#[test]
+fn the_trunk_recoils_at_its_forks_and_forks_multiply_towards_the_ground() {
+    let bolts: Vec<_> = (1..=48).into_par_iter().map(|seed| Trial::plain(256).try_grow(seed).unwrap()).collect();
+    // The ranges are the quartiles of the photographs.
+    let recoil = mean(bolts.iter().flat_map(recoils));
+    assert!((14.4..22.6).contains(&recoil), "{recoil}");
+    let fork_depths = |bolt: &Bolt| Vec::from_iter(bolt.branches[1..].iter().map(|it| bolt.world(it.span.start).z));
+    let depth = 1.0 - quantile(bolts.iter().flat_map(fork_depths).collect(), 0.5) / 100.0;
+    assert!((0.475..0.6).contains(&depth), "{depth}");
+}
+
 #[test]
 fn variety_spreads_the_seeds_and_branch_amount_still_orders_them() {
     let lengths = |variety, amount| -> Vec<f64> {

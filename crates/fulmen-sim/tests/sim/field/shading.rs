@@ -31,7 +31,7 @@ fn no_twig_starts_brighter_than_its_parent_and_none_goes_dark_before_its_tip() {
                 assert!(light(&bolt, branch.span.start) <= 1.001 * light(&bolt, fork));
             }
             for point in branch.span.clone().filter(|&point| is_in_the_open(&bolt, point) && !is_tapering(point)) {
-                assert!((0.000_99..0.301).contains(&light(&bolt, point)), "{}", light(&bolt, point));
+                assert!((0.001_99..0.301).contains(&light(&bolt, point)), "{}", light(&bolt, point));
             }
         }
     }
