@@ -57,7 +57,12 @@ fn nothing_is_lit_before_start_and_nothing_begins_after_end() {
 #[test]
 fn clearance_keeps_chains_crawls_and_storms_off_what_they_avoid() {
     let cases = [
-        ("[[chain]]\ntargets = [[-3, 0, 5], [3, 0, 5]]\nwrithe = 0\nsteps = 32\ngrowth.wander = 0", dvec3(0.0, 0.0, 5.0), 0.3, 0.6),
+        (
+            "[[chain]]\ntargets = [[-3, 0, 5], [3, 0, 5]]\nwrithe = 0\nsteps = 32\ngrowth.wander = 0",
+            dvec3(0.0, 0.0, 5.0),
+            0.3,
+            0.6,
+        ),
         ("[[crawl]]\non = 'ball'\ndensity = 30\nsteps = 16", dvec3(0.0, 0.0, 6.0), 0.1, 0.5),
         (
             "[[storm]]\nrange = [0, 10]\nheight = 100\nsky_beyond = 1\ncrawlers = 0\nsteps = 32",
