@@ -3,9 +3,9 @@
 //! A point is picked in steps: first a *part*, which is one placement of a shape, then one of its triangles, and then a
 //! place in that. Every area here is twice the true one, as a cross product gives it, since only their ratios matter.
 
-use glam::{DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 
-use crate::{MeshPart, Shape};
+use crate::stored_mesh::StoredMesh;
 
 /// The number of normals from which the area of a stretched shape is estimated.
 const SAMPLED_NORMALS: usize = 32;
@@ -22,8 +22,8 @@ pub(crate) struct ShapeArea {
 }
 
 impl ShapeArea {
-    pub fn new(shape: &Shape) -> Self {
-        let normal = |triangle: usize| shape.stored_triangle(triangle as u32).normal();
+    pub fn new(shape: &StoredMesh) -> Self {
+        let normal = |triangle: usize| shape.triangle(triangle as u32).normal();
         let totals = running_totals((0..shape.triangles().len()).map(|triangle| normal(triangle).length()));
         let mut normals = Vec::with_capacity(SAMPLED_NORMALS);
         for sample in 0..SAMPLED_NORMALS {
@@ -35,9 +35,9 @@ impl ShapeArea {
         Self { total: totals.last().copied().unwrap_or(0.0), normals }
     }
 
-    /// Returns the area of a part that shows this shape. It is an estimate if the part is stretched unevenly.
-    pub fn of_part(&self, part: &MeshPart) -> f64 {
-        let matrix = part.normal_matrix();
+    /// Returns the area after a transform, given the `matrix` that scales the shape's normals as it does areas. It is an
+    /// estimate if the shape is stretched unevenly.
+    pub fn transformed(&self, matrix: DMat3) -> f64 {
         let area_scales = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
         if area_scales.min_element() >= (1.0 - EVEN_SCALE_TOLERANCE) * area_scales.max_element() {
             return self.total * area_scales.x;

@@ -150,8 +150,7 @@ impl MaskedShape {
         if first_total <= 0.0 || part.transform().matrix3 == self.first_part.transform().matrix3 {
             return first_total;
         }
-        let area = part.shape().area();
-        first_total * area.of_part(part) / area.of_part(&self.first_part).max(f64::MIN_POSITIVE)
+        first_total * part.area() / self.first_part.area().max(f64::MIN_POSITIVE)
     }
 
     /// Returns the weight at the shape's point with this index.

@@ -200,17 +200,16 @@ impl Mesh {
     ) -> Option<FoundFace<Q::Found>> {
         let mut best = BestFace::within(limit);
         for (first_index, group) in self.numbered_groups() {
-            let limit = best.cost;
-            let mut search_part = |index: u32| {
-                let number = first_index + index;
-                group.parts[index as usize].search(number, query, &mut best, || Some(shared_tree?.slot(number)));
-                best.cost
-            };
-            if group.parts.len() == 1 {
-                search_part(0);
-            } else {
-                group.tree().search(query, limit, search_part);
+            let slot_of = |number: u32| Some(shared_tree?.slot(number));
+            if let [only_part] = &group.parts[..] {
+                only_part.search(first_index, query, &mut best, || slot_of(first_index));
+                continue;
             }
+            group.tree().search(query, best.cost, |index| {
+                let number = first_index + index;
+                group.parts[index as usize].search(number, query, &mut best, || slot_of(number));
+                best.cost
+            });
         }
         best.face
     }
@@ -237,7 +236,7 @@ impl PartGroup {
     }
 
     fn area_totals(&self) -> &[f64] {
-        self.area_totals.get_or_init(|| running_totals(self.parts.iter().map(|part| part.shape().area().of_part(part))))
+        self.area_totals.get_or_init(|| running_totals(self.parts.iter().map(MeshPart::area)))
     }
 }
 

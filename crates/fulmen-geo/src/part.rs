@@ -6,10 +6,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3Swizzles};
 
 use crate::area::running_totals;
-use crate::bvh::{BestFace, Query, SearchSpace, TreeSlot, TriangleTree};
+use crate::bvh::{BestFace, FoundFace, Query, SearchSpace, TreeSlot, TriangleTree};
 use crate::triangle::Triangle;
 use crate::{Anchor, Shape, SurfacePoint};
 
@@ -34,6 +34,8 @@ pub struct MeshPart {
 /// What searching and sampling a part need to know.
 #[derive(Debug)]
 struct PartIndex {
+    /// The world position that the part's triangles are relative to.
+    origin: DVec3,
     /// The space that the search tree is in.
     space: SearchSpace,
     /// A copy of the shape that has the transform applied. It is made only if the transform flattens or skews the shape
@@ -103,8 +105,8 @@ impl MeshPart {
     /// box, so it is quick to find, and is larger than the part if the part is turned.
     #[inline]
     pub fn loose_bounds(&self) -> [DVec3; 2] {
-        let [low, high] = self.shape.stored_bounds().map(|corner| corner.as_dvec3());
-        let middle = self.transform.transform_point3(self.shape.origin() + low.midpoint(high));
+        let [low, high] = self.shape.stored.bounds.map(|corner| corner.as_dvec3());
+        let middle = self.transform.transform_point3(self.shape.stored.origin + low.midpoint(high));
         let half_size = self.transform.matrix3.abs() * (0.5 * (high - low));
         [middle - half_size, middle + half_size]
     }
@@ -116,7 +118,7 @@ impl MeshPart {
         if [rows.x_axis, rows.y_axis, rows.z_axis].into_iter().all(follows_one_axis) {
             return self.loose_bounds();
         }
-        self.shape.faces().bounds_of_used(self.shape.points().map(|point| self.transform.transform_point3(point)))
+        self.shape.stored.faces.bounds_of_used(self.shape.points().map(|point| self.transform.transform_point3(point)))
     }
 
     /// Returns whether another part has the same triangles, with their corners in the same order.
@@ -128,22 +130,27 @@ impl MeshPart {
     /// is far from the world's origin keeps its detail.
     #[inline]
     pub(crate) fn origin(&self) -> DVec3 {
-        self.transform.transform_point3(self.shape.origin())
+        self.transform.transform_point3(self.shape.stored.origin)
     }
 
     /// Returns the triangle with this index, along the world's axes and relative to the part's origin.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn triangle(&self, index: u32) -> Triangle {
         let [a, b, c] = self.corners(index);
-        let points = self.shape.stored_points();
-        let point = |corner: u32| self.transform.matrix3 * points[corner as usize].as_dvec3();
-        Triangle { corners: [point(a), point(b), point(c)] }
+        let points = &self.shape.stored.points;
+        let matrix = &self.transform.matrix3;
+        let a = *matrix * points[a as usize].as_dvec3();
+        let b = *matrix * points[b as usize].as_dvec3();
+        let c = *matrix * points[c as usize].as_dvec3();
+        Triangle { corners: [a, b, c] }
     }
 
     /// Returns the world position of a place on this part.
     #[inline]
     pub(crate) fn position(&self, anchor: Anchor) -> DVec3 {
-        self.origin() + self.triangle(anchor.triangle).point(anchor.weights)
+        let weights = if self.is_mirrored { anchor.weights.xzy() } else { anchor.weights };
+        let in_shape = self.shape.stored.triangle(anchor.triangle).point(weights);
+        self.transform.transform_point3(self.shape.stored.origin + in_shape)
     }
 
     /// Returns the position and the normal of a place on this part.
@@ -155,6 +162,11 @@ impl MeshPart {
             normal: if anchor.behind { -normal } else { normal },
             anchor: Some(anchor),
         }
+    }
+
+    /// Returns twice the part's area. It is an estimate if the part is stretched unevenly.
+    pub(crate) fn area(&self) -> f64 {
+        self.shape.area().transformed(self.normal_matrix())
     }
 
     /// Returns the running total of twice the triangles' areas.
@@ -169,7 +181,7 @@ impl MeshPart {
     ///
     /// The shape's tree is not built for a query that cannot reach the shape's box. `tree_slot` gives the place where a
     /// tree from another frame may be found.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn search<Q: Query>(
         &self,
         number: u32,
@@ -180,31 +192,40 @@ impl MeshPart {
         let index = self.index();
         let shape = index.transformed_shape.as_ref().unwrap_or(&self.shape);
         let bounds = query.bounds_in(&index.space);
-        if !shape.is_indexed() && !TriangleTree::may_hold(shape.stored_bounds(), &bounds, best.cost) {
+        if !shape.is_indexed() && !TriangleTree::may_hold(shape.stored.bounds, &bounds, best.cost) {
             return;
         }
-        let tree = shape.tree.get_or_init(|| TriangleTree::new(shape, tree_slot().as_deref()));
-        let exact_query = query.relative_to(self.origin());
-        tree.search(shape, &bounds, best.cost, |triangle| {
-            if let Some((cost, found)) = exact_query.cost(self.triangle(triangle)) {
-                best.offer(cost, number, triangle, found);
-            }
-            best.cost
-        });
+        let tree = shape.tree.get_or_init(|| TriangleTree::new(&shape.stored, tree_slot().as_deref()));
+        let exact_query = query.relative_to(index.origin);
+        let limit = best.cost;
+        // The test is inlined so that it is compiled with the instruction set of the search.
+        tree.search(
+            &shape.stored,
+            &bounds,
+            limit,
+            #[inline(always)]
+            |triangle| {
+                if let Some((cost, found)) = exact_query.cost(self.triangle(triangle)) {
+                    best.offer(cost, FoundFace { part: number, triangle, origin: index.origin, found });
+                }
+                best.cost
+            },
+        );
     }
 
     #[inline]
     fn index(&self) -> &PartIndex {
         self.index.get_or_init(|| {
+            let origin = self.origin();
             let area_totals = OnceLock::new();
-            if let Some(space) = SearchSpace::transformed(self.origin(), self.transform.matrix3) {
-                return Arc::new(PartIndex { space, transformed_shape: None, area_totals });
+            if let Some(space) = SearchSpace::transformed(origin, self.transform.matrix3) {
+                return Arc::new(PartIndex { origin, space, transformed_shape: None, area_totals });
             }
-            let stored_points = self.shape.stored_points().iter();
+            let stored_points = self.shape.stored.points.iter();
             let points = Vec::from_iter(stored_points.map(|point| self.transform.matrix3 * point.as_dvec3()));
             let shape = self.shape.deformed(&points);
-            let space = SearchSpace::at(self.origin() + shape.origin());
-            Arc::new(PartIndex { space, transformed_shape: Some(shape), area_totals })
+            let space = SearchSpace::at(origin + shape.stored.origin);
+            Arc::new(PartIndex { origin, space, transformed_shape: Some(shape), area_totals })
         })
     }
 }

@@ -4,7 +4,7 @@
 
 use glam::DVec3;
 
-use crate::Primitive;
+use crate::{Primitive, nearest_on_segment};
 
 /// A point touches a solid if it is within this fraction of the segment's length from it.
 const TOUCH_TOLERANCE: f64 = 1e-12;
@@ -14,6 +14,7 @@ const MAX_NEWTON_STEPS: usize = 64;
 impl Primitive {
     /// Returns the distance from a point to the surface, which is negative inside, and the outward unit normal at the
     /// nearest place on the surface.
+    #[inline]
     pub fn distance(&self, point: DVec3) -> (f64, DVec3) {
         match *self {
             Self::Sphere { center, radius } => distance_to_sphere(point, center, radius),
@@ -56,11 +57,11 @@ impl Primitive {
     pub(crate) fn entry(&self, start: DVec3, end: DVec3) -> Option<f64> {
         // The distance to a convex solid is a convex function along a line, so Newton's method never steps past the
         // entry.
-        let tolerance = TOUCH_TOLERANCE * start.distance(end);
+        let squared_tolerance = TOUCH_TOLERANCE * TOUCH_TOLERANCE * start.distance_squared(end);
         let mut fraction = 0.0;
         for _ in 0..MAX_NEWTON_STEPS {
             let (distance, normal) = self.distance(start.lerp(end, fraction));
-            if distance <= tolerance {
+            if distance <= 0.0 || distance * distance <= squared_tolerance {
                 break;
             }
             // The distance falls by this much per unit of `fraction` here, and no faster anywhere farther on.
@@ -95,11 +96,4 @@ fn distance_to_box(point: DVec3, center: DVec3, size: DVec3) -> (f64, DVec3) {
             (beyond_faces.max_element(), nearest_face_axis * signs)
         }
     }
-}
-
-/// Returns the place on the segment from `start` to `end` that is nearest to a point.
-pub fn nearest_on_segment(point: DVec3, start: DVec3, end: DVec3) -> DVec3 {
-    let segment = end - start;
-    let fraction = (point - start).dot(segment) / segment.length_squared().max(f64::MIN_POSITIVE);
-    start + segment * fraction.clamp(0.0, 1.0)
 }

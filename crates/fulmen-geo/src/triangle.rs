@@ -4,8 +4,6 @@
 
 use glam::DVec3;
 
-use crate::nearest_on_segment;
-
 /// A segment counts as crossing a triangle if no barycentric weight is below minus this. Neighbouring faces thus
 /// overlap very slightly, so that rounding cannot let a segment pass through the edge that they share.
 const EDGE_OVERLAP: f64 = 1e-9;
@@ -18,6 +16,7 @@ pub(crate) struct Triangle {
 
 impl Triangle {
     /// Returns the normal, whose length is twice the triangle's area.
+    #[inline(always)]
     pub fn normal(&self) -> DVec3 {
         let [a, b, c] = self.corners;
         (b - a).cross(c - a)
@@ -25,6 +24,7 @@ impl Triangle {
 
     /// Returns the barycentric weights of a point's projection onto the triangle's plane. They are not finite if the
     /// triangle has no area.
+    #[inline(always)]
     pub fn weights(&self, point: DVec3) -> DVec3 {
         let [a, b, c] = self.corners;
         let to_a = a - point;
@@ -38,6 +38,7 @@ impl Triangle {
     }
 
     /// Returns the point that has these barycentric weights.
+    #[inline(always)]
     pub fn point(&self, weights: DVec3) -> DVec3 {
         let [a, b, c] = self.corners;
         a + (b - a) * weights.y + (c - a) * weights.z
@@ -47,6 +48,7 @@ impl Triangle {
     ///
     /// That is the point's projection onto the plane, unless the projection lies outside some edges. In that case the
     /// nearest place is on one of those edges.
+    #[inline(always)]
     pub fn nearest(&self, point: DVec3) -> DVec3 {
         let [a, b, c] = self.corners;
         let normal = self.normal();
@@ -67,6 +69,7 @@ impl Triangle {
     }
 
     /// Returns how far along a segment, from 0 to 1, it passes through the triangle, if it does.
+    #[inline(always)]
     pub fn crossing(&self, start: DVec3, end: DVec3) -> Option<f64> {
         let [on_plane, ..] = self.corners;
         let normal = self.normal();
@@ -81,4 +84,12 @@ impl Triangle {
         let weights = self.weights(start.lerp(end, fraction));
         if weights.min_element() >= -EDGE_OVERLAP { Some(fraction) } else { None }
     }
+}
+
+/// Returns the place on the segment from `start` to `end` that is nearest to a point.
+#[inline(always)]
+pub fn nearest_on_segment(point: DVec3, start: DVec3, end: DVec3) -> DVec3 {
+    let segment = end - start;
+    let fraction = (point - start).dot(segment) / segment.length_squared().max(f64::MIN_POSITIVE);
+    start + segment * fraction.clamp(0.0, 1.0)
 }

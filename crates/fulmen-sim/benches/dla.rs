@@ -37,20 +37,21 @@ fn seconds_to_grow(particles: u32) -> f64 {
 
 /// A mesh of the unit sphere.
 fn ball() -> Pose {
-    let mut mesh = Mesh::default();
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
     for ring in 0..=BALL_RINGS {
         let (radius, height) = libm::sincos(PI * f64::from(ring) / f64::from(BALL_RINGS));
         for side in 0..BALL_RINGS {
             let (y, x) = libm::sincos(2.0 * PI * f64::from(side) / f64::from(BALL_RINGS));
-            mesh.points.push(DVec3::new(radius * x, radius * y, height).as_vec3());
+            points.push(DVec3::new(radius * x, radius * y, height));
             let here = ring * BALL_RINGS + side;
             let next = ring * BALL_RINGS + (side + 1) % BALL_RINGS;
             if ring < BALL_RINGS {
-                mesh.triangles.extend([[here, here + BALL_RINGS, next + BALL_RINGS], [here, next + BALL_RINGS, next]]);
+                triangles.extend([[here, here + BALL_RINGS, next + BALL_RINGS], [here, next + BALL_RINGS, next]]);
             }
         }
     }
-    Pose { mesh, ..Pose::default() }
+    Pose { mesh: Mesh::new(&points, triangles), ..Pose::default() }
 }
 
 /// Indexes the ball and grows a figure with a reach of 1 on it. Returns the seconds that both took.

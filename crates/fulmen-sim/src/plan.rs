@@ -140,13 +140,6 @@ impl<'a> Plan<'a> {
         self.hold.keep(&store.slot(key));
     }
 
-    /// Keeps an object's pose in memory for as long as this frame is, if it has been made or comes to be.
-    pub fn keep_pose(&mut self, name: &str, frame: f64) {
-        if let Some(object) = self.world.moving_object(name) {
-            self.hold.keep(&object.poses.slot(frame_key(frame)));
-        }
-    }
-
     /// Lists some work whose result goes into a store, and is not wanted here.
     pub fn step<T, E>(
         &mut self,

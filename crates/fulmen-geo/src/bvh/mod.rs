@@ -21,6 +21,8 @@ mod queries;
 mod topology;
 mod triangle_tree;
 
+use glam::DVec3;
+
 pub use self::box_tree::BoxTree;
 pub(crate) use self::queries::{CrossingQuery, NearestQuery, Query, SearchSpace};
 pub use self::triangle_tree::SharedTree;
@@ -39,6 +41,8 @@ pub(crate) struct FoundFace<F> {
     pub part: u32,
     /// The index of the triangle in that part.
     pub triangle: u32,
+    /// The world position that the part's triangles are relative to, as is any position in `found`.
+    pub origin: DVec3,
     pub found: F,
 }
 
@@ -49,12 +53,13 @@ impl<F> BestFace<F> {
     }
 
     /// Takes a face if it costs less than the best so far, or if it costs the same and comes earlier in the mesh.
-    #[inline]
-    pub fn offer(&mut self, cost: f32, part: u32, triangle: u32, found: F) {
-        let comes_earlier = || self.face.as_ref().is_none_or(|best| [part, triangle] < [best.part, best.triangle]);
+    #[inline(always)]
+    pub fn offer(&mut self, cost: f32, face: FoundFace<F>) {
+        let comes_earlier =
+            || self.face.as_ref().is_none_or(|best| [face.part, face.triangle] < [best.part, best.triangle]);
         if cost < self.cost || (cost == self.cost && comes_earlier()) {
             self.cost = cost;
-            self.face = Some(FoundFace { part, triangle, found });
+            self.face = Some(face);
         }
     }
 }

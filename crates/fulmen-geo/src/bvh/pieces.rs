@@ -9,7 +9,7 @@
 
 use glam::{Vec3A, Vec3Swizzles};
 
-use crate::Shape;
+use crate::stored_mesh::StoredMesh;
 
 /// A triangle is sliced if its box area is more than this many times its covered area.
 const MIN_EMPTINESS_TO_SLICE: f32 = 12.0;
@@ -40,9 +40,9 @@ struct TriangleSlice {
 }
 
 impl MeshPieces {
-    pub fn new(shape: &Shape) -> Self {
+    pub fn new(shape: &StoredMesh) -> Self {
         let face_count = shape.triangles().len();
-        let [low, high] = shape.stored_bounds();
+        let [low, high] = shape.bounds;
         let min_slice_size = MIN_SLICE_SIZE * low.distance(high);
         let wanted_cuts: Vec<u8> =
             (0..face_count as u32).map(|face| cuts_wanted(corners(shape, face), min_slice_size)).collect();
@@ -64,11 +64,14 @@ impl MeshPieces {
         self.count
     }
 
-    pub fn has_slices(&self) -> bool {
-        !self.slices.is_empty()
+    /// Returns whether a piece is less than a whole triangle.
+    #[inline]
+    pub fn is_sliced(&self, piece: u32) -> bool {
+        self.slices.get(piece as usize).is_some_and(|slice| slice.count > 1)
     }
 
     /// Returns the index of the face that a piece belongs to.
+    #[inline]
     pub fn face(&self, piece: u32) -> u32 {
         match self.slices.get(piece as usize) {
             Some(slice) => slice.face,
@@ -78,7 +81,7 @@ impl MeshPieces {
 
     /// Returns the least and greatest corners of the box round a piece.
     #[inline]
-    pub fn bounds(&self, piece: u32, shape: &Shape) -> [Vec3A; 2] {
+    pub fn bounds(&self, piece: u32, shape: &StoredMesh) -> [Vec3A; 2] {
         match self.slices.get(piece as usize) {
             Some(slice) if slice.count > 1 => slice.bounds(corners(shape, slice.face)),
             _ => {
@@ -126,9 +129,9 @@ impl TriangleSlice {
 }
 
 #[inline]
-fn corners(shape: &Shape, face: u32) -> [Vec3A; 3] {
+fn corners(shape: &StoredMesh, face: u32) -> [Vec3A; 3] {
     let [a, b, c] = shape.triangles()[face as usize];
-    let point = |index: u32| shape.stored_points()[index as usize].into();
+    let point = |index: u32| shape.points[index as usize].into();
     [point(a), point(b), point(c)]
 }
 

@@ -51,12 +51,14 @@ pub struct SearchSpace {
     from_world: DMat3,
     /// A vector of this space is, in the world, at least as long as its product with these three scales.
     least_scales: Vec3,
+    /// The rounding of a world position is at most its largest coordinate times this, in this space.
+    world_rounding: f64,
 }
 
 impl SearchSpace {
     /// The space that has the world's axes, and its origin at a world position.
     pub fn at(origin: DVec3) -> Self {
-        Self { origin, from_world: DMat3::IDENTITY, least_scales: Vec3::ONE }
+        Self { origin, from_world: DMat3::IDENTITY, least_scales: Vec3::ONE, world_rounding: TRANSFORM_ROUNDING }
     }
 
     /// The space whose vectors `to_world` turns into the world's. Returns `None` if that distorts so much that bounds
@@ -74,15 +76,16 @@ impl SearchSpace {
         }
         // By Gershgorin's circle theorem, skewed unit axes shorten no vector to less than `sqrt(1 - skew)` of its length.
         let least_scales = (scales * (1.0 - skew).sqrt()).as_vec3();
-        Some(Self { origin, from_world: to_world.inverse(), least_scales })
+        let world_rounding = TRANSFORM_ROUNDING / f64::from(least_scales.min_element());
+        Some(Self { origin, from_world: to_world.inverse(), least_scales, world_rounding })
     }
 
     /// Returns a world position in this space, and a distance in this space that covers its rounding.
     #[inline]
     fn rounded(&self, position: DVec3) -> (Vec3, f32) {
         let rounded = (self.from_world * (position - self.origin)).as_vec3();
-        let world_rounding = (TRANSFORM_ROUNDING * position.abs().max_element()) as f32;
-        (rounded, COORDINATE_ROUNDING * rounded.abs().max_element() + world_rounding / self.least_scales.min_element())
+        let world_rounding = (self.world_rounding * position.abs().max_element()) as f32;
+        (rounded, COORDINATE_ROUNDING * rounded.abs().max_element() + world_rounding)
     }
 }
 
@@ -149,7 +152,7 @@ impl Query for NearestQuery {
         Self { point: self.point - origin }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cost(&self, triangle: Triangle) -> Option<(f32, DVec3)> {
         let nearest = triangle.nearest(self.point);
         Some((nearest.distance_squared(self.point) as f32, nearest))
@@ -223,7 +226,7 @@ impl Query for CrossingQuery {
         Self { start: self.start - origin, end: self.end - origin }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cost(&self, triangle: Triangle) -> Option<(f32, f64)> {
         let fraction = triangle.crossing(self.start, self.end)?;
         Some((fraction as f32, fraction))

@@ -9,17 +9,17 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x8};
-use glam::{Vec3, Vec3A};
+use fearless_simd::{dispatch, f32x4, f32x8};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::lanes::{StoredBoxes, StoredPoints, StoredTriangles};
 use super::nodes::{LeafItems, NodeBoxes};
-use super::pieces::{MeshPieces, bounds};
+use super::pieces::MeshPieces;
 use super::queries::CostBounds;
 use super::topology::{BvhLeaf, BvhTopology};
-use crate::shape::ShapeFaces;
-use crate::{INSTRUCTIONS, Shape};
+use crate::INSTRUCTIONS;
+use crate::stored_mesh::{StoredFaces, StoredMesh};
 
 /// A refitted tree is built anew once its swelling is more than this many times what it was when the tree was built.
 const MAX_SWELLING_GROWTH: f32 = 2.0;
@@ -59,7 +59,7 @@ pub(crate) struct TreeSlot {
 struct BuiltTree {
     layout: Arc<TreeLayout>,
     /// The triangles that the layout was built for. It fits only a shape with the same triangles.
-    faces: Arc<ShapeFaces>,
+    faces: Arc<StoredFaces>,
     /// The tree's swelling for the shape that it was built for.
     swelling: f32,
 }
@@ -74,7 +74,7 @@ impl SharedTree {
 impl TriangleTree {
     /// Refits the tree in the slot to a shape, if that gives a good tree. Otherwise builds a new one, and puts that in
     /// the slot.
-    pub fn new(shape: &Shape, slot: Option<&TreeSlot>) -> Self {
+    pub fn new(shape: &StoredMesh, slot: Option<&TreeSlot>) -> Self {
         let Some(slot) = slot else { return Self::build(shape) };
         let lock = || slot.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let mut latest = lock();
@@ -89,7 +89,7 @@ impl TriangleTree {
         let faces = built.faces.clone();
         let max_swelling = MAX_SWELLING_GROWTH * built.swelling;
         drop(latest);
-        if faces.is_same(shape.faces()) {
+        if faces.is_same(&shape.faces) {
             let refitted = Self::fit(layout, shape);
             if refitted.nodes.swelling <= max_swelling {
                 return refitted;
@@ -100,12 +100,12 @@ impl TriangleTree {
         tree
     }
 
-    fn kept_for(&self, shape: &Shape) -> BuiltTree {
-        BuiltTree { layout: self.layout.clone(), faces: shape.faces().clone(), swelling: self.nodes.swelling }
+    fn kept_for(&self, shape: &StoredMesh) -> BuiltTree {
+        BuiltTree { layout: self.layout.clone(), faces: shape.faces.clone(), swelling: self.nodes.swelling }
     }
 
-    fn build(shape: &Shape) -> Self {
-        shape.faces().trees_built.fetch_add(1, Ordering::Relaxed);
+    fn build(shape: &StoredMesh) -> Self {
+        shape.faces.trees_built.fetch_add(1, Ordering::Relaxed);
         let pieces = MeshPieces::new(shape);
         let middle = |piece: u32| {
             let [low, high] = pieces.bounds(piece, shape);
@@ -115,9 +115,13 @@ impl TriangleTree {
         Self::fit(Arc::new(TreeLayout { topology, pieces }), shape)
     }
 
-    fn fit(layout: Arc<TreeLayout>, shape: &Shape) -> Self {
+    fn fit(layout: Arc<TreeLayout>, shape: &StoredMesh) -> Self {
         let TreeLayout { topology, pieces } = &*layout;
-        let nodes = NodeBoxes::new(topology, |leaf| bounds_of_leaf(&topology.leaves[leaf], pieces, shape));
+        let mut leaf_bounds = Vec::with_capacity(topology.leaves.len());
+        dispatch!(*INSTRUCTIONS, simd => for leaf in &topology.leaves {
+            leaf_bounds.push(bounds_of_leaf(simd, leaf, pieces, shape));
+        });
+        let nodes = NodeBoxes::new(topology, |leaf| leaf_bounds[leaf]);
         let block_count = topology.leaves.len().div_ceil(LEAVES_PER_BLOCK);
         Self { layout, nodes, leaf_blocks: (0..block_count).map(|_| OnceLock::new()).collect() }
     }
@@ -125,10 +129,17 @@ impl TriangleTree {
     /// Calls `visit` with each triangle that may cost at most `limit`. That returns the limit for the rest of the
     /// search. `shape` must be the one that the tree was fitted to.
     #[inline]
-    pub fn search(&self, shape: &Shape, bounds: &impl CostBounds, limit: f32, mut visit: impl FnMut(u32) -> f32) {
+    pub fn search(&self, shape: &StoredMesh, bounds: &impl CostBounds, limit: f32, mut visit: impl FnMut(u32) -> f32) {
         let TreeLayout { topology, pieces } = &*self.layout;
         let leaves = ShapeLeaves { tree: self, shape };
-        self.nodes.search(topology, &leaves, bounds, limit, |piece| visit(pieces.face(piece)));
+        self.nodes.search(
+            topology,
+            &leaves,
+            bounds,
+            limit,
+            #[inline(always)]
+            |piece| visit(pieces.face(piece)),
+        );
     }
 
     /// Returns whether a face inside a box could cost as little as `limit`. This needs no tree.
@@ -141,7 +152,7 @@ impl TriangleTree {
 /// The leaves of a tree, with the shape that their triangles are copied from.
 struct ShapeLeaves<'a> {
     tree: &'a TriangleTree,
-    shape: &'a Shape,
+    shape: &'a StoredMesh,
 }
 
 impl ShapeLeaves<'_> {
@@ -153,7 +164,7 @@ impl ShapeLeaves<'_> {
             let mut corners = [StoredPoints::splat(Vec3::ZERO); 3];
             for (lane, &piece) in leaf.items.iter().enumerate() {
                 for (points, point) in corners.iter_mut().zip(self.shape.triangles()[pieces.face(piece) as usize]) {
-                    points.set(lane, self.shape.stored_points()[point as usize]);
+                    points.set(lane, self.shape.points[point as usize]);
                 }
             }
             corners
@@ -172,14 +183,27 @@ impl LeafItems for ShapeLeaves<'_> {
 }
 
 /// Returns the least and greatest corners of the box round a leaf's pieces.
-#[inline]
-fn bounds_of_leaf(leaf: &BvhLeaf, pieces: &MeshPieces, shape: &Shape) -> [Vec3; 2] {
-    let used_pieces = &leaf.items[..leaf.count.into()];
-    if pieces.has_slices() {
-        return bounds(used_pieces.iter().flat_map(|&piece| pieces.bounds(piece, shape))).map(Vec3::from);
-    }
+#[inline(always)]
+fn bounds_of_leaf<S: Simd>(simd: S, leaf: &BvhLeaf, pieces: &MeshPieces, shape: &StoredMesh) -> [Vec3; 2] {
+    let mut low = f32x4::splat(simd, f32::MAX);
+    let mut high = f32x4::splat(simd, f32::MIN);
+    let mut include = |Vec3 { x, y, z }: Vec3| {
+        let point = f32x4::load_array_ref(simd, &[x, y, z, 0.0]);
+        low = low.min(point);
+        high = high.max(point);
+    };
     let triangles = shape.triangles();
-    let points = shape.stored_points();
-    let corners = used_pieces.iter().flat_map(|&face| triangles[face as usize]);
-    bounds(corners.map(|corner| Vec3A::from(points[corner as usize]))).map(Vec3::from)
+    let points = &shape.points;
+    for &piece in &leaf.items[..leaf.count.into()] {
+        if pieces.is_sliced(piece) {
+            let [slice_low, slice_high] = pieces.bounds(piece, shape);
+            include(slice_low.into());
+            include(slice_high.into());
+        } else {
+            for corner in triangles[pieces.face(piece) as usize] {
+                include(points[corner as usize]);
+            }
+        }
+    }
+    [Vec3::new(low[0], low[1], low[2]), Vec3::new(high[0], high[1], high[2])]
 }

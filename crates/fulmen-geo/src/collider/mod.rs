@@ -10,7 +10,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use crate::bvh::{CrossingQuery, FoundFace, NearestQuery, SharedTree};
-use crate::{Anchor, MeshPart, Pose, SurfacePoint};
+use crate::{Anchor, Pose, SurfacePoint};
 
 /// A random point on a primitive is found by projecting a point of a box onto it. That box is larger than the
 /// primitive's own by this share of its size on each side.
@@ -86,7 +86,7 @@ impl Collider {
             return distance.min(limit);
         }
         match self.nearest_face(point, limit) {
-            Some(face) => face.found.distance(point - self.part_of(&face).origin()).min(limit),
+            Some(face) => face.found.distance(point - face.origin).min(limit),
             None => limit,
         }
     }
@@ -97,7 +97,14 @@ impl Collider {
             return Some(SurfacePoint { position: point - normal * distance, normal, anchor: None });
         }
         let face = self.nearest_face(point, f64::INFINITY)?;
-        Some(self.surface_point(&face, face.found, point - self.part_of(&face).origin()))
+        Some(self.surface_point(&face, face.found, point - face.origin))
+    }
+
+    /// Returns the position on the mesh that is nearest to a point, or `None` if there is no mesh. It is quicker than
+    /// [`Collider::nearest`], which also works out a normal and an anchor.
+    pub fn nearest_on_mesh(&self, point: DVec3) -> Option<DVec3> {
+        let face = self.nearest_face(point, f64::INFINITY)?;
+        Some(face.origin + face.found)
     }
 
     /// Returns how far along a segment, from 0 to 1, it first touches the surface, and the place where it does.
@@ -107,7 +114,7 @@ impl Collider {
             return Some((fraction, self.nearest(start.lerp(end, fraction))?));
         }
         let face = self.pose.mesh.search(&CrossingQuery { start, end }, 1.0, self.shared_tree.as_ref())?;
-        let origin = self.part_of(&face).origin();
+        let origin = face.origin;
         let local_start = start - origin;
         let local_hit = local_start.lerp(end - origin, face.found);
         Some((face.found, self.surface_point(&face, local_hit, local_start)))
@@ -151,15 +158,10 @@ impl Collider {
         self.pose.mesh.search(&NearestQuery { point }, NearestQuery::cost_at(max_distance), self.shared_tree.as_ref())
     }
 
-    #[inline]
-    fn part_of<F>(&self, face: &FoundFace<F>) -> &MeshPart {
-        self.pose.mesh.part(face.part).expect("a search finds only faces of its own mesh")
-    }
-
     /// Describes a point on a face, with the normal on the side of `viewpoint`. Both points are relative to the origin
     /// of the face's part.
     fn surface_point<F>(&self, face: &FoundFace<F>, local_point: DVec3, viewpoint: DVec3) -> SurfacePoint {
-        let part = self.part_of(face);
+        let part = self.pose.mesh.part(face.part).expect("a search finds only faces of its own mesh");
         let triangle = part.triangle(face.triangle);
         let to_viewpoint = viewpoint - local_point;
         // A face with no area has no normal and no weights. It then faces the viewpoint, and uses its first corner.
@@ -168,7 +170,7 @@ impl Collider {
         let weights = if exact_weights.is_finite() { exact_weights } else { DVec3::X };
         let behind = face_normal.dot(to_viewpoint) < 0.0;
         SurfacePoint {
-            position: part.origin() + local_point,
+            position: face.origin + local_point,
             normal: if behind { -face_normal } else { face_normal },
             anchor: Some(Anchor { part: face.part, triangle: face.triangle, weights, behind }),
         }

@@ -2,7 +2,7 @@ use glam::{DAffine3, DMat3, DQuat};
 
 use super::*;
 use crate::triangle::Triangle;
-use crate::{Mesh, Primitive, Shape};
+use crate::{Mesh, MeshPart, Primitive, Shape};
 
 /// Points spread evenly through a cube of side 6, with no pattern that lines up with an axis.
 fn spread() -> impl Iterator<Item = DVec3> {

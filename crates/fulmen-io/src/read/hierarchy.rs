@@ -11,11 +11,10 @@ use std::sync::{Arc, OnceLock};
 
 use fulmen_geo::Up;
 use glam::{DAffine3, DMat3};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::error::{Fault, Loaded, Parsed};
 use super::geometry::{Geometry, ObjectKind, RawGeometry};
-use super::names::NameIndex;
 
 /// The greatest number of objects that one file may have.
 pub(super) const MAX_NODES: usize = 1_000_000;
@@ -116,6 +115,12 @@ pub(super) trait Evaluator: Send + Sync {
     /// Returns the times, in seconds, at which the node's own animation starts and ends, if it has any.
     fn span(&self, node: usize, clip: Option<usize>) -> Option<[f64; 2]>;
 
+    /// Returns whether anything goes on moving before the first time or after the last time that [`Evaluator::span`]
+    /// gives.
+    fn extrapolates(&self) -> bool {
+        false
+    }
+
     /// Returns the node's own transform and visibility.
     fn place(&self, node: usize, time: ClipTime) -> Loaded<Placement>;
 
@@ -175,7 +180,8 @@ pub(super) struct NodeLookups {
     children: OnceLock<Vec<Vec<usize>>>,
     /// The times between which the default animation changes any node.
     default_span: OnceLock<Option<[f64; 2]>>,
-    pub names: OnceLock<NameIndex>,
+    /// The nodes that have each name or alias, with its punctuation taken out.
+    pub nodes_by_name: OnceLock<FxHashMap<String, Vec<usize>>>,
 }
 
 impl Hierarchy {

@@ -13,34 +13,6 @@ const MAX_LISTED_NAMES: usize = 40;
 /// When names are sorted by their likeness to a wanted name, only this many characters of each are compared.
 const MAX_COMPARED_CHARS: usize = 64;
 
-/// The nodes of a file, by their names and aliases. A name is stored without its punctuation, so this gives every node
-/// that any kind of search could match.
-pub(super) struct NameIndex {
-    nodes_by_name: FxHashMap<String, Vec<usize>>,
-}
-
-impl NameIndex {
-    fn new(nodes: &[ModelNode]) -> Self {
-        let mut nodes_by_name = FxHashMap::<String, Vec<usize>>::default();
-        for (index, node) in nodes.iter().enumerate() {
-            for name in node.aliases.iter().chain([&node.name]) {
-                nodes_by_name.entry(without_punctuation(name).collect()).or_default().push(index);
-            }
-        }
-        Self { nodes_by_name }
-    }
-
-    /// Returns the nodes that a name or a path may stand for, in rising order.
-    fn candidates(&self, wanted: &str) -> Vec<usize> {
-        let last_step = wanted.rsplit('/').next().unwrap_or_default();
-        let nodes_named = |name: &str| self.nodes_by_name.get(&String::from_iter(without_punctuation(name)));
-        let mut candidates = Vec::from_iter([wanted, last_step].into_iter().filter_map(nodes_named).flatten().copied());
-        candidates.sort_unstable();
-        candidates.dedup();
-        candidates
-    }
-}
-
 /// One way of matching a node to a wanted name.
 #[derive(Clone, Copy)]
 enum NameSearch {
@@ -55,7 +27,7 @@ enum NameSearch {
 /// Returns the index of the one node that `wanted` names. The first kind of search that finds any node decides.
 pub(super) fn find(hierarchy: &Hierarchy, wanted: &str) -> Parsed<usize> {
     let nodes = &hierarchy.nodes;
-    let candidates = hierarchy.lookups.names.get_or_init(|| NameIndex::new(nodes)).candidates(wanted);
+    let candidates = candidates(hierarchy, wanted);
     for search in [NameSearch::Exact, NameSearch::Loose, NameSearch::Alias] {
         let found: Vec<usize> =
             candidates.iter().copied().filter(|&node| search.matches(nodes, node, wanted)).collect();
@@ -70,6 +42,25 @@ pub(super) fn find(hierarchy: &Hierarchy, wanted: &str) -> Parsed<usize> {
     }
     let suggestions = list(names_by_likeness(nodes, wanted).into_iter());
     Err(format!("there is no object named {wanted:?}; the file has {suggestions}"))
+}
+
+/// Returns every node that any kind of search could match to a name or a path, in rising order.
+fn candidates(hierarchy: &Hierarchy, wanted: &str) -> Vec<usize> {
+    let nodes_by_name = hierarchy.lookups.nodes_by_name.get_or_init(|| {
+        let mut nodes_by_name = FxHashMap::<String, Vec<usize>>::default();
+        for (index, node) in hierarchy.nodes.iter().enumerate() {
+            for name in node.aliases.iter().chain([&node.name]) {
+                nodes_by_name.entry(without_punctuation(name).collect()).or_default().push(index);
+            }
+        }
+        nodes_by_name
+    });
+    let last_step = wanted.rsplit('/').next().unwrap_or_default();
+    let nodes_named = |name: &str| nodes_by_name.get(&String::from_iter(without_punctuation(name)));
+    let mut candidates = Vec::from_iter([wanted, last_step].into_iter().filter_map(nodes_named).flatten().copied());
+    candidates.sort_unstable();
+    candidates.dedup();
+    candidates
 }
 
 impl NameSearch {

@@ -9,7 +9,7 @@
 //! moves, and not on the size of the set.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fulmen_geo::{MarkElement, MarkId, Omission, Pose, PoseError, SceneObject, Up};
 use glam::{DAffine3, DMat3, DVec3};
@@ -76,6 +76,8 @@ struct ModelSelection {
     /// The animation plays this many seconds later in the scene than in the file.
     delay: f64,
     loops: bool,
+    /// The poses before and after the file's animation, once they have been needed.
+    resting_poses: [OnceLock<Arc<Pose>>; 2],
 }
 
 /// Makes the object for the node that `select` names, or for the whole model. `path` is used only in messages.
@@ -116,6 +118,7 @@ pub(super) fn make(
         file_span: [file_start, file_end],
         delay: options.start.map_or(0.0, |start| start - file_start),
         loops: options.loops && file_start < file_end,
+        resting_poses: Default::default(),
     };
     let time = ClipTime { seconds: animation_start.unwrap_or(0.0), clip };
     let placed = hierarchy.place(&needed_by_all, root, time)?;
@@ -212,12 +215,24 @@ impl SceneObject for ModelSelection {
 
     fn pose(&self, seconds: f64) -> Result<Arc<Pose>, PoseError> {
         let mut file_seconds = seconds - self.delay;
+        let [start, end] = self.file_span;
         if self.loops {
-            let [start, end] = self.file_span;
             file_seconds = start + (file_seconds - start).rem_euclid(end - start);
         }
-        let pose = self.pose_at_file_time(file_seconds).map_err(|fault| fault.in_file(&self.path))?;
-        Ok(Arc::new(pose))
+        let read =
+            |seconds: f64| self.pose_at_file_time(seconds).map(Arc::new).map_err(|fault| fault.in_file(&self.path));
+        if (start..=end).contains(&file_seconds) || self.hierarchy.evaluator.extrapolates() {
+            return Ok(read(file_seconds)?);
+        }
+        // All times on one side of the animation share a pose, and so share its search trees. It is read a second beyond
+        // that side, since a value that is held may differ on the first time sample itself.
+        let [before, after] = &self.resting_poses;
+        let resting_pose = if file_seconds < start { before } else { after };
+        if let Some(pose) = resting_pose.get() {
+            return Ok(pose.clone());
+        }
+        let pose = read(file_seconds.clamp(start, end) + (file_seconds - start).signum())?;
+        Ok(resting_pose.get_or_init(|| pose).clone())
     }
 }
 

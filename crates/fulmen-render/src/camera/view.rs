@@ -51,11 +51,13 @@ impl View {
     }
 
     /// Converts a world position to camera space.
+    #[inline]
     pub fn local(&self, world: DVec3) -> DVec3 {
         self.rotation * (world - self.eye)
     }
 
     /// Converts a position in camera space to the world.
+    #[inline]
     pub fn world(&self, local: DVec3) -> DVec3 {
         self.eye + self.world_direction(local)
     }
@@ -66,6 +68,7 @@ impl View {
     }
 
     /// The number that the projection divides by at this depth.
+    #[inline]
     fn divisor(&self, depth: f64) -> f64 {
         if self.is_orthographic { 1.0 } else { depth }
     }
@@ -76,17 +79,20 @@ impl View {
     }
 
     /// The pixel at which a point in front of the camera shows.
+    #[inline]
     pub fn pixel(&self, local: DVec3) -> DVec2 {
         self.centre + local.truncate() * self.scale / self.divisor(local.z)
     }
 
     /// A point's pixel in homogeneous coordinates, `(x * w, y * w, w)`. The point may be behind the camera.
+    #[inline]
     pub fn homogeneous(&self, local: DVec3) -> DVec3 {
         let divisor = self.divisor(local.z);
         (self.centre * divisor + local.truncate() * self.scale).extend(divisor)
     }
 
     /// The point in camera space that is at `depth` and shows at `pixel`.
+    #[inline]
     pub fn point(&self, pixel: DVec2, depth: f64) -> DVec3 {
         ((pixel - self.centre) / self.scale * self.divisor(depth)).extend(depth)
     }

@@ -1,224 +1,202 @@
-//! Sorts the triangles of one object into the *bands*, of [`BAND`] rows each, in which they may show.
+//! Finds the *bands*, of [`BAND`] rows each, in which the parts and the triangles of the set may show.
 //!
-//! An object consists of *parts*, each of which is one placement of a shape. A part whose box is out of view is skipped
-//! whole, and so is any part or triangle that falls between the picture's samples. If the rest still has far more
-//! triangles than the picture has samples, as a forest does, the object is *traced* instead: a ray is cast through each
-//! sample, which visits only the nearest few parts.
+//! A *part* is one placement of a shape. A part whose box is out of view is skipped whole, and so is any part or triangle
+//! that falls between the picture's samples. Most parts of a city are hidden by others, so the triangles of a small part
+//! are sorted into bands only when it is first drawn. *Nearness* is `1 / depth`.
 
-use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use fulmen_geo::{Collider, Mesh, MeshPart, Pose};
-use glam::{DVec2, DVec3, DVec4, Vec2};
+use fulmen_geo::{Mesh, MeshPart};
+use glam::{DAffine3, DVec2, DVec3, DVec4, Vec2};
 use rayon::prelude::*;
 
-use super::tessellate;
-use crate::camera::view::{NEAR_PLANE, View, inside};
+use crate::camera::view::{View, inside};
 use crate::image::BAND;
 
-/// A triangle is left out only if it is over this many pixels outside the view.
-const CULLING_MARGIN: f64 = 1.0;
-/// A triangle is taken to miss a sample only if it misses it by this many pixels, which covers rounding.
+/// Something is left out only if it is over this many pixels outside the view.
+const CULLING_MARGIN: f32 = 1.0;
+/// Something is taken to miss a sample only if it misses it by this many pixels, which covers rounding.
 const SAMPLE_MARGIN: f32 = 0.01;
-/// The fewest points or triangles that one parallel task works on.
+/// The nearness of a part is raised by this share, which covers rounding.
+const NEARNESS_MARGIN: f64 = 1e-4;
+/// The fewest points or triangles that one parallel task works on. A part with more triangles than this is large.
 const ELEMENTS_PER_TASK: usize = 1 << 14;
 /// The fewest parts that one parallel task tests against the view.
 const PARTS_PER_TASK: usize = 1 << 10;
-/// An object is traced if it has more triangles in view than this for each sample. A ray costs about as much as that
-/// many small triangles.
-const MAX_TRIANGLES_PER_SAMPLE: usize = 32;
-/// An object is traced in any case if it has more triangles in view than this, which bounds the memory of the bands.
-const MAX_BINNED_TRIANGLES: usize = 50_000_000;
+/// This stands for the pixel of a point that is not in front of the camera.
+const NO_PIXEL: Vec2 = Vec2::INFINITY;
 
-/// One triangle of an object.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct FaceIndex {
-    /// The index of the part in the object's mesh.
+/// A part whose box may show.
+pub(super) struct ShownPart {
+    /// The index of the part's object in the raster.
+    pub object: u32,
+    /// The index of the part in that object's mesh.
     pub part: u32,
-    /// The index of the triangle in that part.
-    pub triangle: u32,
+    pub pixels: PixelRange,
+    /// No point of the part is nearer than this.
+    pub greatest_nearness: f32,
+    /// For each of the part's bands, the triangles that may show in it.
+    triangles_by_band: OnceLock<Box<[Vec<u32>]>>,
 }
 
-/// One object as one view sees it.
-pub(super) struct BinnedObject {
-    pub pose: Arc<Pose>,
-    /// The object's own mesh, or the triangles that stand in for it if it is an exact solid.
-    pub mesh: Mesh,
-    pub drawing: ObjectDrawing,
+/// The first and the last column and row of the pixels in which something may show.
+#[derive(Clone, Copy)]
+pub(super) struct PixelRange {
+    columns: [u16; 2],
+    rows: [u16; 2],
 }
 
-/// How an object is drawn.
-pub(super) enum ObjectDrawing {
-    /// For each band, the triangles that may show in it or in the one row below it.
-    Binned(Vec<Vec<FaceIndex>>),
-    /// By casting rays, in the `bands` that it may show in.
-    Traced { collider: Collider, bands: RangeInclusive<usize> },
+impl PixelRange {
+    pub fn columns(self) -> Range<usize> {
+        usize::from(self.columns[0])..usize::from(self.columns[1]) + 1
+    }
+
+    pub fn rows(self) -> Range<usize> {
+        usize::from(self.rows[0])..usize::from(self.rows[1]) + 1
+    }
+
+    /// The bands in which it may show, or in whose next row it may.
+    #[inline]
+    pub fn bands(self, band_count: usize) -> Range<usize> {
+        let first = usize::from(self.rows[0]).saturating_sub(1) / BAND;
+        let last = usize::from(self.rows[1]) / BAND;
+        first.min(band_count - 1)..last.min(band_count - 1) + 1
+    }
 }
 
-/// Decides in which bands of a view something may show.
-struct BandFinder<'a> {
-    view: &'a View,
+/// Decides where in a view something may show.
+pub(super) struct BandFinder {
+    view: View,
     planes: [DVec4; 5],
     /// The places at which each pixel is sampled.
     subpixels: Vec<Vec2>,
-    last_band: usize,
+    /// The width and height of the view in pixels.
+    size: Vec2,
+    pub band_count: usize,
 }
 
-/// The box in the picture round some points, and where they lie against the view's bounding planes.
-#[derive(Clone, Copy)]
-struct PictureBox {
-    /// The corners mean nothing if a point is behind the camera.
-    low: Vec2,
-    high: Vec2,
-    /// A bit for each plane that all the points are outside.
-    all_outside: u8,
-    /// A bit for each plane that any of the points is outside.
-    any_outside: u8,
-}
-
-/// A part or a triangle that may show.
-struct ShownItem {
-    index: u32,
-    /// The first and last of the bands in which it may show.
-    bands: [u16; 2],
-}
-
-impl BinnedObject {
-    /// `subpixels` are the places at which each pixel will be sampled. Returns `None` if nothing of the object shows.
-    pub fn new(view: &View, subpixels: &[DVec2], pose: &Arc<Pose>) -> Option<Self> {
-        let mesh = match pose.primitive {
-            Some(primitive) => tessellate::facets(primitive, view.eye),
-            None => pose.mesh.clone(),
-        };
-        let finder = BandFinder::new(view, subpixels);
-        let parts = finder.shown_parts(&mesh);
-        let triangle_count: usize =
-            parts.iter().map(|shown| mesh.part(shown.index).map_or(0, MeshPart::triangle_count)).sum();
-        let sample_count = view.size[0] * view.size[1] * subpixels.len();
-        let max_triangles = MAX_BINNED_TRIANGLES.min(MAX_TRIANGLES_PER_SAMPLE * sample_count);
-        let drawing = if triangle_count > max_triangles && pose.primitive.is_none() {
-            let first_band = parts.iter().map(|shown| shown.bands[0]).min()?;
-            let last_band = parts.iter().map(|shown| shown.bands[1]).max()?;
-            ObjectDrawing::Traced { collider: Collider::new(pose.clone()), bands: first_band.into()..=last_band.into() }
-        } else {
-            ObjectDrawing::Binned(finder.bin_triangles(&mesh, &parts)?)
-        };
-        Some(Self { pose: pose.clone(), mesh, drawing })
-    }
-
-    /// Whether the object may show in a band.
-    pub fn touches(&self, band: usize) -> bool {
-        match &self.drawing {
-            ObjectDrawing::Binned(faces_by_band) => !faces_by_band[band].is_empty(),
-            ObjectDrawing::Traced { bands, .. } => bands.contains(&band),
-        }
-    }
-
-    /// The part that a triangle belongs to.
-    pub fn part(&self, face: FaceIndex) -> &MeshPart {
-        self.mesh.part(face.part).expect("only faces of this mesh are drawn")
-    }
-
-    /// The world positions of a triangle's corners.
-    pub fn corners(&self, face: FaceIndex) -> [DVec3; 3] {
-        let part = self.part(face);
-        part.corners(face.triangle).map(|corner| part.point(corner))
-    }
-}
-
-impl PictureBox {
-    #[inline]
-    fn union(self, other: Self) -> Self {
-        Self {
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
-            all_outside: self.all_outside & other.all_outside,
-            any_outside: self.any_outside | other.any_outside,
-        }
-    }
-}
-
-impl<'a> BandFinder<'a> {
-    fn new(view: &'a View, subpixels: &[DVec2]) -> Self {
+impl BandFinder {
+    pub fn new(view: View, subpixels: &[DVec2]) -> Self {
         Self {
             view,
-            planes: view.bounding_planes(CULLING_MARGIN),
+            planes: view.bounding_planes(CULLING_MARGIN.into()),
             subpixels: subpixels.iter().map(|place| place.as_vec2()).collect(),
-            last_band: view.size[1].div_ceil(BAND) - 1,
+            size: Vec2::from(view.size.map(|side| side as f32)),
+            band_count: view.size[1].div_ceil(BAND),
         }
     }
 
-    /// The parts whose boxes may show.
-    fn shown_parts(&self, mesh: &Mesh) -> Vec<ShownItem> {
-        let shown = |index: u32| {
-            let part = mesh.part(index)?;
-            let [low, high] = part.loose_bounds();
+    /// The parts of a mesh whose boxes may show. `object` is the index of the mesh's object in the raster.
+    pub fn shown_parts(&self, object: u32, mesh: &Mesh) -> Vec<ShownPart> {
+        let shown = |part: u32| {
+            let [low, high] = mesh.part(part)?.loose_bounds();
             // Each of the three lowest bits of a corner's number picks one end of an axis.
-            let corner = |bits: u32| DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), high, low);
-            let corners = (0..8).map(|bits| self.project(corner(bits)));
-            Some(ShownItem { index, bands: self.bands_of(corners.reduce(PictureBox::union)?)? })
+            let corner = |bits: usize| DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), high, low);
+            let corners: [DVec3; 8] = std::array::from_fn(|bits| self.view.local(corner(bits)));
+            let pixels = self.pixels_of(corners.map(|corner| self.pixel(corner)), || corners)?;
+            let least_depth = corners.iter().fold(f64::MAX, |least, corner| least.min(corner.z));
+            let greatest_nearness = ((1.0 + NEARNESS_MARGIN) / least_depth.max(0.0)) as f32;
+            Some(ShownPart { object, part, pixels, greatest_nearness, triangles_by_band: OnceLock::new() })
         };
         (0..mesh.part_count() as u32).into_par_iter().with_min_len(PARTS_PER_TASK).filter_map(shown).collect()
     }
 
-    /// The triangles of these parts, by band. Returns `None` if none may show.
-    fn bin_triangles(&self, mesh: &Mesh, parts: &[ShownItem]) -> Option<Vec<Vec<FaceIndex>>> {
-        let triangles_of =
-            |shown: &ShownItem| mesh.part(shown.index).map_or(Vec::new(), |part| self.shown_triangles(part));
-        let shown_by_part: Vec<_> = parts.par_iter().map(triangles_of).collect();
-        let mut faces_by_band = vec![Vec::new(); self.last_band + 1];
-        for (part, triangles) in parts.iter().zip(shown_by_part) {
-            for ShownItem { index: triangle, bands: [first, last] } in triangles {
-                for faces in &mut faces_by_band[first.into()..=last.into()] {
-                    faces.push(FaceIndex { part: part.index, triangle });
-                }
+    /// Sorts a part's triangles into bands now, on many threads, if the part is large.
+    pub fn bin_if_large(&self, shown: &mut ShownPart, part: &MeshPart) {
+        if part.triangle_count() <= ELEMENTS_PER_TASK {
+            return;
+        }
+        let to_camera = self.to_camera(part);
+        let point_indices = (0..part.shape().points().len() as u32).into_par_iter().with_min_len(ELEMENTS_PER_TASK);
+        let pixels: Vec<Vec2> = point_indices.map(|index| self.pixel_of_point(part, &to_camera, index)).collect();
+        let first_triangles = (0..part.triangle_count()).into_par_iter().step_by(ELEMENTS_PER_TASK);
+        let bin_chunk =
+            |first: usize| self.bin(shown, part, &pixels, first..part.triangle_count().min(first + ELEMENTS_PER_TASK));
+        let chunks: Vec<_> = first_triangles.map(bin_chunk).collect();
+        let joined = |band: usize| chunks.iter().flat_map(|chunk| &chunk[band]).copied().collect();
+        let band_count = shown.pixels.bands(self.band_count).len();
+        shown.triangles_by_band = OnceLock::from(Box::from_iter((0..band_count).map(joined)));
+    }
+
+    /// The triangles of a part that may show in one of its bands.
+    pub fn triangles_in<'a>(&self, band: usize, shown: &'a ShownPart, part: &MeshPart) -> &'a [u32] {
+        let triangles_by_band = shown.triangles_by_band.get_or_init(|| {
+            let to_camera = self.to_camera(part);
+            let point_indices = 0..part.shape().points().len() as u32;
+            let pixels = Vec::from_iter(point_indices.map(|index| self.pixel_of_point(part, &to_camera, index)));
+            self.bin(shown, part, &pixels, 0..part.triangle_count())
+        });
+        &triangles_by_band[band - shown.pixels.bands(self.band_count).start]
+    }
+
+    /// The transform from a part's shape to camera space.
+    pub fn to_camera(&self, part: &MeshPart) -> DAffine3 {
+        let to_world = part.transform();
+        DAffine3 { matrix3: self.view.rotation * to_world.matrix3, translation: self.view.local(to_world.translation) }
+    }
+
+    /// Sorts some of a part's triangles into its bands. `pixels` has the pixel of each of its points.
+    fn bin(&self, shown: &ShownPart, part: &MeshPart, pixels: &[Vec2], triangles: Range<usize>) -> Box<[Vec<u32>]> {
+        let part_bands = shown.pixels.bands(self.band_count);
+        let mut triangles_by_band = vec![Vec::new(); part_bands.len()];
+        for (triangle, &[a, b, c]) in (triangles.start as u32..).zip(&part.shape().triangles()[triangles]) {
+            let corner_pixels = [pixels[a as usize], pixels[b as usize], pixels[c as usize]];
+            let corners = || [a, b, c].map(|corner| self.view.local(part.point(corner)));
+            let Some(shown_in) = self.pixels_of(corner_pixels, corners) else { continue };
+            let bands = shown_in.bands(self.band_count);
+            for band in bands.start.max(part_bands.start)..bands.end.min(part_bands.end) {
+                triangles_by_band[band - part_bands.start].push(triangle);
             }
         }
-        if faces_by_band.iter().all(Vec::is_empty) { None } else { Some(faces_by_band) }
-    }
-
-    /// A part's triangles that may show.
-    fn shown_triangles(&self, part: &MeshPart) -> Vec<ShownItem> {
-        let point_indices = (0..part.shape().points().len() as u32).into_par_iter().with_min_len(ELEMENTS_PER_TASK);
-        let points: Vec<PictureBox> = point_indices.map(|index| self.project(part.point(index))).collect();
-        let shown = |(triangle, &[a, b, c]): (usize, &[u32; 3])| {
-            let picture_box = points[a as usize].union(points[b as usize]).union(points[c as usize]);
-            Some(ShownItem { index: triangle as u32, bands: self.bands_of(picture_box)? })
-        };
-        part.shape().triangles().par_iter().enumerate().with_min_len(ELEMENTS_PER_TASK).filter_map(shown).collect()
+        triangles_by_band.into()
     }
 
     #[inline]
-    fn project(&self, world: DVec3) -> PictureBox {
-        let local = self.view.local(world);
-        let mut outside = 0;
-        for (bit, plane) in self.planes.into_iter().enumerate() {
-            outside |= u8::from(inside(plane, local) <= 0.0) << bit;
-        }
-        let pixel = self.view.pixel(local).as_vec2();
-        PictureBox { low: pixel, high: pixel, all_outside: outside, any_outside: outside }
+    fn pixel_of_point(&self, part: &MeshPart, to_camera: &DAffine3, index: u32) -> Vec2 {
+        self.pixel(to_camera.transform_point3(part.shape().point(index)))
     }
 
-    /// The first and last band in which something inside a box may show, or in whose next row it may.
+    /// The pixel of a point in camera space, or `NO_PIXEL`.
     #[inline]
-    fn bands_of(&self, picture_box: PictureBox) -> Option<[u16; 2]> {
-        if picture_box.all_outside != 0 {
-            return None;
+    fn pixel(&self, local: DVec3) -> Vec2 {
+        if local.z > 0.0 { self.view.pixel(local).as_vec2() } else { NO_PIXEL }
+    }
+
+    /// The pixels in which something between some corners may show, unless it cannot. The corners are given by their
+    /// pixels, and `corners` gives them in camera space if one has no pixel.
+    #[inline(always)]
+    fn pixels_of<const N: usize>(
+        &self,
+        corner_pixels: [Vec2; N],
+        corners: impl FnOnce() -> [DVec3; N],
+    ) -> Option<PixelRange> {
+        let mut low = corner_pixels[0];
+        let mut high = low;
+        for pixel in corner_pixels {
+            low = low.min(pixel);
+            high = high.max(pixel);
         }
-        let reaches_behind_camera = picture_box.any_outside & (1 << NEAR_PLANE) != 0;
-        if reaches_behind_camera {
-            return Some([0, self.last_band as u16]);
+        let view_low = Vec2::splat(-CULLING_MARGIN);
+        let view_high = self.size + CULLING_MARGIN;
+        if high.x == NO_PIXEL.x {
+            // What reaches behind the camera may show anywhere, unless it is wholly outside one side of the view.
+            let corners = corners();
+            if self.planes.iter().any(|&plane| corners.iter().all(|&corner| inside(plane, corner) <= 0.0)) {
+                return None;
+            }
+            low = view_low;
+            high = view_high;
         }
-        let low = picture_box.low - SAMPLE_MARGIN;
-        let high = picture_box.high + SAMPLE_MARGIN;
-        // This numbers the pixel whose sample is the first one past a position. Adding 2 keeps what is in view above
-        // zero, where a cast rounds down.
-        let next_sample = |position: Vec2, place: Vec2| (position - place + 2.0).as_ivec2();
+        let low = low.max(view_low) - SAMPLE_MARGIN;
+        let high = high.min(view_high) + SAMPLE_MARGIN;
+        // This numbers the pixel whose sample is the first one past a position. The added pixels keep all that is in view
+        // above zero, where a cast rounds down.
+        let next_sample = |position: Vec2, place: Vec2| (position - place + (CULLING_MARGIN + 2.0)).as_ivec2();
         let holds_sample = |&place: &Vec2| next_sample(low, place).cmplt(next_sample(high, place)).all();
         if !self.subpixels.iter().any(holds_sample) {
             return None;
         }
-        let band_of = |row: f32| (row as usize / BAND).min(self.last_band) as u16;
-        Some([band_of(low.y - 1.0), band_of(high.y)])
+        Some(PixelRange { columns: [low.x as u16, high.x as u16], rows: [low.y as u16, high.y as u16] })
     }
 }

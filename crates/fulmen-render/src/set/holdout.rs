@@ -15,7 +15,8 @@ use fearless_simd::{Select, Simd, SimdBase, SimdMask, f32x8};
 use glam::DVec2;
 use rayon::prelude::*;
 
-use super::raster::{Raster, SUBPIXELS};
+use super::raster::{Raster, RasterFace, SUBPIXELS, ScanTarget};
+use super::scan::ScanSpan;
 use crate::camera::view::View;
 use crate::image::film::smoothstep;
 use crate::plate::Plate;
@@ -54,6 +55,8 @@ pub(crate) struct HoldoutBand {
     farthest: Vec<f32>,
     /// The greatest nearness among each pixel's samples.
     nearest: Vec<f32>,
+    /// The sum of the nearness of each pixel's samples.
+    sums: Vec<f32>,
     /// The share of each pixel that the matte lets through. It is empty if there is no matte.
     unmatted: Vec<f32>,
 }
@@ -101,7 +104,7 @@ impl Holdout {
         let passes =
             (0..pass_count).into_par_iter().map(|pass| raster_of_pass(pass, pass_count, views, aperture, take));
         let mut passes = Vec::from_par_iter(passes);
-        if passes.iter().all(|pass| pass.objects.is_empty()) {
+        if passes.iter().all(Raster::is_empty) {
             passes.clear();
         }
         let depth = take.plates.depth.clone();
@@ -132,7 +135,11 @@ impl Holdout {
         // Comparisons vectorise better than `min` and `max`, which have to deal with NaN.
         let mut farthest = samples[..area].to_vec();
         let mut nearest = farthest.clone();
+        let mut sums = farthest.clone();
         for further_samples in samples.chunks(area).skip(1) {
+            for (sum, sample) in sums.iter_mut().zip(further_samples) {
+                *sum += sample;
+            }
             for ((farthest, nearest), &sample) in farthest.iter_mut().zip(&mut nearest).zip(further_samples) {
                 *farthest = if sample < *farthest { sample } else { *farthest };
                 *nearest = if sample > *nearest { sample } else { *nearest };
@@ -146,6 +153,7 @@ impl Holdout {
             samples_per_pixel,
             farthest,
             nearest,
+            sums,
             unmatted: coverage.map(|coverage| 1.0 - coverage).collect(),
         })
     }
@@ -154,16 +162,35 @@ impl Holdout {
     fn draw_set(&self, window: &[Range<usize>; 2], samples: &mut [f32]) {
         let width = window[0].len();
         let height = window[1].len();
-        let mut samples_done = 0;
+        let mut undrawn = samples;
         for raster in &self.passes {
-            raster.scan(window, |span| {
-                let row_start = ((samples_done + span.subpixel) * height + span.row) * width;
-                for (column, sample) in samples[row_start..][span.columns.clone()].iter_mut().enumerate() {
-                    let nearness = span.nearness(column);
-                    *sample = if nearness > *sample { nearness } else { *sample };
-                }
-            });
-            samples_done += raster.subpixels.len();
+            let samples = undrawn.split_off_mut(..raster.subpixels.len() * width * height).unwrap_or_default();
+            raster.scan(window, &mut PassSamples { samples, width, height });
+        }
+    }
+}
+
+/// The nearness of the samples that one pass takes in a window: all the pixels' first samples, then their second ones.
+struct PassSamples<'a> {
+    samples: &'a mut [f32],
+    width: usize,
+    height: usize,
+}
+
+impl ScanTarget for PassSamples<'_> {
+    fn hides(&self, columns: Range<usize>, rows: Range<usize>, nearness: f32) -> bool {
+        let hides_row = |row: &[f32]| row[columns.clone()].iter().all(|&sample| sample >= nearness);
+        let hides_layer =
+            |layer: &[f32]| layer[rows.start * self.width..rows.end * self.width].chunks(self.width).all(hides_row);
+        self.samples.chunks(self.width * self.height).all(hides_layer)
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, _face: RasterFace, span: ScanSpan) {
+        let row_start = (span.subpixel * self.height + span.row) * self.width;
+        for (column, sample) in self.samples[row_start..][span.columns.clone()].iter_mut().enumerate() {
+            let nearness = span.nearness(column);
+            *sample = if nearness > *sample { nearness } else { *sample };
         }
     }
 }
@@ -213,8 +240,7 @@ impl HoldoutBand {
             let nearest = self.nearest[pixel];
             // If all the samples are of one surface, the two depths are nearly equal, and the share does not matter.
             let near_share = if nearest > ONE_SURFACE_RATIO * farthest {
-                let sum: f32 = self.samples[pixel..].iter().step_by(self.area()).sum();
-                let mean = sum / self.samples_per_pixel as f32;
+                let mean = self.sums[pixel] / self.samples_per_pixel as f32;
                 ((mean - farthest) / (nearest - farthest)).clamp(0.0, 1.0)
             } else {
                 1.0

@@ -6,6 +6,7 @@ mod cable;
 pub(crate) mod holdout;
 mod lighting;
 mod raster;
+mod scan;
 mod shadows;
 pub(crate) mod surface;
 mod tessellate;

@@ -74,7 +74,7 @@ impl ShadedSample {
     /// edge needs it more than once.
     fn serves_for(&self, other: RasterHit) -> bool {
         let is_as_near = (self.hit.nearness - other.nearness).abs() < SHARED_SHADING_TOLERANCE * other.nearness;
-        self.hit.object == other.object && (self.hit.face == other.face || is_as_near && self.is_smooth)
+        self.hit.face.object == other.face.object && (self.hit.face == other.face || is_as_near && self.is_smooth)
     }
 }
 
@@ -97,7 +97,7 @@ impl SetSurfaces {
         }
         let solid_raster = Raster::new(optics.view, &SUBPIXELS, solids.iter().map(|solid| solid.pose()).chain(&cables));
         let glass_raster = Raster::new(optics.view, &SUBPIXELS, glass);
-        let is_out_of_view = solid_raster.objects.is_empty() && glass_raster.objects.is_empty();
+        let is_out_of_view = solid_raster.is_empty() && glass_raster.is_empty();
         if is_out_of_view {
             return None;
         }
@@ -202,5 +202,5 @@ fn are_different_shapes(one: RasterHit, other: RasterHit) -> bool {
     if !(one.is_surface() && other.is_surface()) {
         return one.is_surface() != other.is_surface();
     }
-    one.object != other.object || one.face.part != other.face.part
+    one.face.object != other.face.object || one.face.part != other.face.part
 }

@@ -2,6 +2,7 @@
 //! capsule.
 
 use std::f64::consts::PI;
+use std::sync::LazyLock;
 
 use fulmen_geo::{Mesh, MeshPart, Primitive};
 use glam::{DAffine3, DVec3, ivec3};
@@ -14,7 +15,7 @@ const PLANE_REACH: f64 = 1e6;
 /// The facets of a shape. Those of a plane depend on the `eye` that it is seen from.
 pub(super) fn facets(primitive: Primitive, eye: DVec3) -> Mesh {
     match primitive {
-        Primitive::Sphere { center, radius } => capsule(center, center, radius),
+        Primitive::Sphere { center, radius } => sphere(center, radius),
         Primitive::Capsule { from, to, radius } => capsule(from, to, radius),
         Primitive::Box { center, size } => cuboid(center, size),
         Primitive::Plane { point, normal } => plane(point, normal, eye),
@@ -46,6 +47,13 @@ fn plane(point: DVec3, normal: DVec3, eye: DVec3) -> Mesh {
     let transform = DAffine3::from_cols(u * reach, v * reach, normal * reach, eye - normal * eye_height);
     let corners = [DVec3::X, DVec3::Y, DVec3::NEG_X, DVec3::NEG_Y];
     vec![MeshPart::of_triangles(0, transform, &corners, vec![[0, 1, 2], [0, 2, 3]])].into()
+}
+
+/// All spheres are instances of one shape, so that thousands of them cost little.
+fn sphere(center: DVec3, radius: f64) -> Mesh {
+    static UNIT_SPHERE: LazyLock<Mesh> = LazyLock::new(|| capsule(DVec3::ZERO, DVec3::ZERO, 1.0));
+    let transform = DAffine3::from_translation(center) * DAffine3::from_scale(DVec3::splat(radius));
+    UNIT_SPHERE.parts().map(|part| part.clone().transformed(transform)).collect()
 }
 
 /// Rings of latitude from pole to pole. The equator comes twice, once round each end, with the cylinder in between.

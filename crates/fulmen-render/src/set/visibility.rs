@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3, Vec3};
 
-use super::binning::FaceIndex;
-use super::raster::{Raster, SUBPIXELS};
+use super::raster::{Raster, RasterFace, SUBPIXELS, ScanTarget};
+use super::scan::ScanSpan;
 
 /// A triangle's corner is shaded smoothly only if the cosine between its point's normal and the triangle's is above
 /// this. Other corners are on a crease.
@@ -22,9 +22,7 @@ const INSIDE_COSINE: f64 = 0.1;
 pub(super) struct RasterHit {
     /// The nearness of the surface, which is 0 where there is only sky.
     pub nearness: f32,
-    /// The index of the object in the raster.
-    pub object: u32,
-    pub face: FaceIndex,
+    pub face: RasterFace,
 }
 
 /// A point of a surface. Both its normals are of length 1, and on the camera's side.
@@ -72,7 +70,7 @@ impl RasterHit {
     }
 
     pub fn is_on_same_triangle(self, other: Self) -> bool {
-        self.object == other.object && self.face == other.face
+        self.face == other.face
     }
 }
 
@@ -81,22 +79,33 @@ impl VisibilityBuffer {
     /// must sample each pixel at [`SUBPIXELS`].
     pub fn new(raster: &Raster, window: &[Range<usize>; 2]) -> Self {
         let [columns, rows] = window;
-        let mut hits = vec![[RasterHit::default(); 4]; columns.len() * rows.len()];
-        raster.scan(window, |span| {
-            let covered = &mut hits[span.row * columns.len()..][span.columns.clone()];
-            for (column, pixel) in covered.iter_mut().enumerate() {
-                let nearness = span.nearness(column);
-                if nearness > pixel[span.subpixel].nearness {
-                    pixel[span.subpixel] = RasterHit { nearness, object: span.object as u32, face: span.face };
-                }
-            }
-        });
-        Self { hits, corner: [columns.start, rows.start], size: [columns.len(), rows.len()] }
+        let hits = vec![[RasterHit::default(); 4]; columns.len() * rows.len()];
+        let mut buffer = Self { hits, corner: [columns.start, rows.start], size: [columns.len(), rows.len()] };
+        raster.scan(window, &mut buffer);
+        buffer
     }
 
     /// The hits of a pixel, counted from the window's top left.
     pub fn at(&self, [x, y]: [usize; 2]) -> [RasterHit; 4] {
         self.hits[y * self.size[0] + x]
+    }
+}
+
+impl ScanTarget for VisibilityBuffer {
+    fn hides(&self, columns: Range<usize>, mut rows: Range<usize>, nearness: f32) -> bool {
+        let samples_in = |row: usize| self.hits[row * self.size[0]..][columns.clone()].as_flattened();
+        rows.all(|row| samples_in(row).iter().all(|hit| hit.nearness >= nearness))
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, face: RasterFace, span: ScanSpan) {
+        let covered = &mut self.hits[span.row * self.size[0]..][span.columns.clone()];
+        for (column, pixel) in covered.iter_mut().enumerate() {
+            let nearness = span.nearness(column);
+            if nearness > pixel[span.subpixel].nearness {
+                pixel[span.subpixel] = RasterHit { nearness, face };
+            }
+        }
     }
 }
 
@@ -112,7 +121,7 @@ impl<'a> SurfaceFinder<'a> {
         let pixel = DVec2::new((buffer.corner[0] + x) as f64, (buffer.corner[1] + y) as f64);
         let position = view.point(pixel + SUBPIXELS[subpixel], f64::from(hit.nearness.recip()));
 
-        if let Some(primitive) = &self.raster.objects[hit.object as usize].pose.primitive {
+        if let Some(primitive) = &self.raster.pose_of(hit.face).primitive {
             // The hit is on a facet, so it is moved on to the exact shape.
             let (distance, world_normal) = primitive.distance(view.world(position));
             let outwards = view.rotation * world_normal;
@@ -136,9 +145,8 @@ impl<'a> SurfaceFinder<'a> {
 
     fn triangle(&self, hit: RasterHit) -> ShadingTriangle {
         let view = &self.raster.view;
-        let object = &self.raster.objects[hit.object as usize];
-        let part = object.part(hit.face);
-        let [a, b, c] = object.corners(hit.face).map(|corner| view.local(corner));
+        let part = self.raster.part_of(hit.face);
+        let [a, b, c] = part.corners(hit.face.triangle).map(|corner| view.local(part.point(corner)));
         let area_normal = (b - a).cross(c - a);
         // This is 1 if the triangle faces the camera, and -1 if its back shows.
         let facing = -area_normal.dot(view.sight(a)).signum();

@@ -56,12 +56,18 @@ pub struct PosedProxy<'a> {
 }
 
 impl Deformer {
-    pub fn new(bolt: Bolt, tracker: Tracker) -> Self {
+    pub fn new(world: &World, bolt: Bolt, mut tracker: Tracker) -> Self {
         let trunk = match bolt.trunk() {
             Some(trunk) => trunk.span.clone().map(|point| bolt.world(point)).collect(),
             None => tracker.birth_domain().waypoints(),
         };
-        Self { lengths: ArcLengths::new(&bolt), rest: RestCurve::new(&trunk), bolt, tracker }
+        let rest = RestCurve::new(&trunk);
+        if !tracker.moving_obstacles(world).is_empty() {
+            // The free space is all that later frames need of the obstacles at birth, so it is measured before they go.
+            rest.free_space(tracker.birth_domain());
+            tracker.release_birth_poses(world);
+        }
+        Self { lengths: ArcLengths::new(&bolt), rest, bolt, tracker }
     }
 
     /// The bolt as it grew.

@@ -71,7 +71,7 @@ impl RestCurve {
         Self { nodes: line::resample(trunk, SEGMENTS), free_space: OnceLock::new() }
     }
 
-    fn free_space(&self, birth: &Domain) -> &[f64] {
+    pub fn free_space(&self, birth: &Domain) -> &[f64] {
         let limit = MAX_FREE_SPACE * birth.gap();
         self.free_space.get_or_init(|| self.nodes.iter().map(|&node| birth.distance(node, limit)).collect())
     }

@@ -6,9 +6,9 @@
 //! A *guide* is a curve that the user gives for the bolt to follow. A *contact* is a place where the bolt starts or
 //! ends. A *mark* is a curve, a locator or a particle of an object.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use fulmen_geo::{Mark, line};
+use fulmen_geo::{Collider, Mark, line};
 use glam::DVec3;
 
 use super::follow::{ContactFollower, DatedContact, FollowedObject};
@@ -18,6 +18,7 @@ use crate::domain::{Domain, Goal, Region};
 use crate::error::{Blame, Result, Side};
 use crate::frames_read::unrecorded;
 use crate::spec::{Curve, DischargeSpec, PointVelocities, WorldPlace};
+use crate::store::{Store, frame_key};
 use crate::timing::Clock;
 use crate::world::World;
 
@@ -27,6 +28,8 @@ const GUIDE_SAMPLES: usize = 192;
 pub const HALF_SHUTTER: f64 = 0.25;
 /// An end that trails behind its target is the mean of this many past places of that target.
 const TRAIL_SAMPLES: u32 = 16;
+/// A trailing end keeps its target's places on this many frames, so that it need not keep the poses of those frames.
+const KEPT_PAST_TARGETS: usize = 128;
 /// A trailing end has caught up this many of its time constants after its target has stopped.
 const TRAIL_SETTLING: f64 = 4.0;
 /// The segment from a target to its trailing end is tested for hits this far above the surface, as a share of the gap,
@@ -52,11 +55,6 @@ impl Drift {
     /// How high the middle has risen on a frame, in gaps. It levels off at one gap.
     pub fn lift(&self, frame: f64) -> f64 {
         self.rise.as_ref().map_or(0.0, |rise| libm::tanh(rise.between(self.start_frame, frame).max(0.0)))
-    }
-
-    /// About how many frames back a trailing end looks.
-    pub fn trail_frames(&self, fps: f64) -> f64 {
-        TRAIL_SETTLING * self.trail * fps
     }
 
     fn is_endless(&self) -> bool {
@@ -96,6 +94,8 @@ pub struct Tracker {
     drift: Drift,
     follower: ContactFollower,
     moving_obstacles: OnceLock<Vec<usize>>,
+    /// The places of the target on the latest whole frames, for an end that trails behind it.
+    past_targets: Store<DVec3>,
     /// The source and the target of a bolt that slides, on each frame from the start of its drift that has been needed.
     slid_ends: Mutex<Vec<[Contact; 2]>>,
 }
@@ -109,6 +109,7 @@ impl Tracker {
             drift,
             follower: ContactFollower::default(),
             moving_obstacles: OnceLock::new(),
+            past_targets: Store::default().with_spares(KEPT_PAST_TARGETS),
             slid_ends: Mutex::default(),
         }
     }
@@ -117,7 +118,7 @@ impl Tracker {
         &self.spec
     }
 
-    /// The domain that the bolt grew in.
+    /// The domain that the bolt grew in. After [`Tracker::release_birth_poses`], its moving meshes have no faces.
     pub fn birth_domain(&self) -> &Domain {
         &self.birth_domain
     }
@@ -140,6 +141,17 @@ impl Tracker {
     /// Whether anything ever moves the bolt.
     pub fn moves(&self, world: &World) -> bool {
         self.drift.is_endless() || self.has_moving_ends(world) || !self.moving_obstacles(world).is_empty()
+    }
+
+    /// Empties the moving meshes of the domain at birth. A bolt may outlive that frame by seconds, and many bolts that
+    /// each kept a pose of a large character would fill the memory.
+    pub fn release_birth_poses(&mut self, world: &World) {
+        for index in self.moving_obstacles(world).to_vec() {
+            let obstacle = &mut self.birth_domain.colliders.obstacles[index];
+            if !obstacle.collider.pose().mesh.is_empty() {
+                obstacle.collider = Arc::new(Collider::new(Arc::default()));
+            }
+        }
     }
 
     /// The indices of the obstacles that move.
@@ -404,13 +416,11 @@ impl Tracker {
     /// A trailing end looks back at many times, and posing a large mesh at each of them would take far longer than the
     /// rest of the frame.
     fn target_between_frames(&self, world: &World, time: f64) -> Result<DVec3> {
-        let target_on =
-            |frame: f64| Ok(self.track(world, Side::Target, &self.birth_domain.ends.target, frame)?.position);
-        let before: Result<DVec3> = target_on(time.floor());
-        if time == time.floor() {
-            return before;
-        }
-        Ok(before?.lerp(target_on(time.ceil())?, time - time.floor()))
+        let target_on = |frame: f64| {
+            let find = || Ok(self.track(world, Side::Target, &self.birth_domain.ends.target, frame)?.position);
+            self.past_targets.get(frame_key(frame), find)
+        };
+        Ok(target_on(time.floor())?.lerp(*target_on(time.ceil())?, time - time.floor()))
     }
 
     /// A function that takes a place, and gives how far the guide's point that was nearest to it has moved since birth.

@@ -73,12 +73,12 @@ impl Discharge {
         if let Some(trunk) = bolt.trunk() {
             domain.ends.target = bolt.contact_of(trunk);
         }
-        Ok(Self::new(spec, domain, bolt, birth))
+        Ok(Self::new(world, spec, domain, bolt, birth))
     }
 
-    fn new(spec: DischargeSpec, domain: Domain, bolt: Bolt, birth: Birth) -> Self {
+    fn new(world: &World, spec: DischargeSpec, domain: Domain, bolt: Bolt, birth: Birth) -> Self {
         let tracker = Tracker::new(spec, domain, birth.frame, birth.drift.clone());
-        Self { deformer: Deformer::new(bolt, tracker), birth }
+        Self { deformer: Deformer::new(world, bolt, tracker), birth }
     }
 
     /// Returns the discharge, unless so many `bolts` of its size would exceed the limit on points. The error then names
@@ -111,7 +111,7 @@ impl Discharge {
                 let anchored = self.tracker().ends_at(world, frame)?.ends;
                 domain.ends.source = anchored.source;
                 domain.ends.target = anchored.target;
-                Ok(Self::new(spec, domain, bolt, birth))
+                Ok(Self::new(world, spec, domain, bolt, birth))
             }
         }
     }
@@ -130,6 +130,11 @@ impl Discharge {
     }
 
     /// The ends, guide and obstacles that the bolt grew among.
+    pub fn domain_at_birth(&self, world: &World) -> Result<Domain> {
+        self.obstacles_at(world, self.birth.frame)
+    }
+
+    /// The ends and the guide that the bolt grew between. The obstacles that move have no faces in this domain.
     pub fn birth_domain(&self) -> &Domain {
         self.tracker().birth_domain()
     }

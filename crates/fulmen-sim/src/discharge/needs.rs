@@ -8,12 +8,9 @@ use std::sync::Arc;
 
 use super::history::BoltHistory;
 use crate::deform::{Drift, HALF_SHUTTER};
-use crate::error::{Result, Side};
+use crate::error::Result;
 use crate::plan::{Need, Plan, PlannedValue};
 use crate::spec::{DischargeSpec, PointVelocities, WorldPlace};
-
-/// The poses of at most this many earlier frames are kept for an end that trails behind its target.
-const MAX_TRAILED_FRAMES: f64 = 16.0;
 
 /// A bolt whose ends have yet to slide through some frames before the one that is being planned.
 pub struct LaggingBolt<'b, H> {
@@ -46,13 +43,6 @@ impl MotionNeeds {
         let Some(frame) = frame else { return Self::default() };
         if !moves {
             return Self::default();
-        }
-        if drift.trail > 0.0
-            && let Some(target) = spec.end(Side::Target).and_then(WorldPlace::object)
-        {
-            for frames_back in 1..=drift.trail_frames(world.fps).min(MAX_TRAILED_FRAMES).ceil() as i32 {
-                plan.keep_pose(target, frame - f64::from(frames_back));
-            }
         }
         Self { moved_to: Some(frame), slides, poses: plan.poses(spec.objects(), frame), shutter_poses: Vec::new() }
     }

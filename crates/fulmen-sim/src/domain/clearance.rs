@@ -10,8 +10,8 @@
 use fulmen_geo::line;
 use glam::DVec3;
 
-use super::colliders::Obstacle;
 use super::growth_domain::Domain;
+use super::obstacles::Obstacle;
 
 /// At an end of the bolt, this much of a channel may touch the surface that the end lies on. It is a share of the
 /// distance between the ends, and is well above the rounding error of an `f32` point.

@@ -6,11 +6,10 @@
 
 use std::sync::Arc;
 
-use fulmen_geo::{Collider, Primitive};
+use fulmen_geo::Collider;
 use glam::DVec3;
 
-use super::obstacles::Obstacles;
-use crate::bolt::Contact;
+use super::obstacles::{Obstacle, Obstacles};
 use crate::error::{Blame, Result};
 use crate::spec::ColliderSpec;
 use crate::world::World;
@@ -30,24 +29,6 @@ impl Default for Colliders {
     fn default() -> Self {
         Self { obstacles: Obstacles::default(), surface: None, attraction: 1.0 }
     }
-}
-
-/// An object whose surface no channel may cross.
-#[derive(Clone)]
-pub struct Obstacle {
-    /// The object's name in the scene.
-    pub name: String,
-    /// The object's surface, indexed for distance and crossing queries.
-    pub collider: Arc<Collider>,
-    /// The distance that channels keep from the surface, in scene units.
-    pub clearance: f64,
-    /// Whether the object is a conductor, which draws channels towards itself. Otherwise it is an insulator.
-    pub conducts: bool,
-    /// Whether the object is here only because a lesser channel rises from it (a streamer) or lands on it (a split).
-    /// The trunk ignores such an object, so naming one never moves the trunk.
-    pub is_bystander: bool,
-    /// Whether the channels must stay inside the object, and not outside it.
-    pub is_region: bool,
 }
 
 /// A surface that channels crawl over.
@@ -121,47 +102,21 @@ impl Colliders {
     }
 }
 
-impl Obstacle {
-    /// An insulator with no clearance, so channels may come right up to it.
-    pub fn new(name: &str, collider: Arc<Collider>) -> Self {
-        Self { name: name.to_owned(), collider, clearance: 0.0, conducts: false, is_bystander: false, is_region: false }
-    }
-
-    /// Whether a bolt must follow the object's motion from frame to frame.
-    ///
-    /// The edge of a fog that holds a bolt is not a hard wall, so it stays as it was when the bolt was grown.
-    pub(crate) fn moves(&self, world: &World) -> bool {
-        let is_enclosing_fog = self.is_region && self.collider.pose().fog.is_some();
-        world.is_animated(&self.name) && !is_enclosing_fog
-    }
-
-    /// Whether the object is an endless plane, as the ground is.
-    pub(crate) fn is_plane(&self) -> bool {
-        matches!(self.collider.pose().primitive, Some(Primitive::Plane { .. }))
-    }
-
-    /// A contact at the point of the object's surface that is nearest to `position`.
-    pub(crate) fn contact(&self, position: DVec3) -> Option<Contact> {
-        self.collider.nearest(position).map(|point| Contact::on(&self.name, point))
-    }
-}
-
 impl SurfaceConstraint {
     /// Returns the place at the stand-off height above the surface's nearest point to `position`, and the unit vector
     /// from that point to the place. An empty surface gives `position` and a zero vector.
     pub(crate) fn project(&self, position: DVec3) -> (DVec3, DVec3) {
-        let Some(nearest) = self.collider.nearest(position) else {
-            return (position, DVec3::ZERO);
-        };
         // Beyond the edge of a mesh's face, the way out is not that face's normal, so the direction from the nearest
-        // point to `position` is used instead. A primitive's normal is always right, even for a position that is inside
-        // it.
-        let is_on_mesh = nearest.anchor.is_some();
-        let outwards = if is_on_mesh {
-            (position - nearest.position).try_normalize().unwrap_or(nearest.normal)
-        } else {
-            nearest.normal
-        };
-        (nearest.position + outwards * self.stand_off, outwards)
+        // point to `position` is used instead.
+        if let Some(on_mesh) = self.collider.nearest_on_mesh(position)
+            && let Some(outwards) = (position - on_mesh).try_normalize()
+        {
+            return (on_mesh + outwards * self.stand_off, outwards);
+        }
+        // A primitive's normal is always right, even for a position that is inside it.
+        match self.collider.nearest(position) {
+            Some(nearest) => (nearest.position + nearest.normal * self.stand_off, nearest.normal),
+            None => (position, DVec3::ZERO),
+        }
     }
 }

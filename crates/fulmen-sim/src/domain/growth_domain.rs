@@ -12,7 +12,8 @@ use std::sync::Arc;
 use fulmen_geo::{Collider, Pose, Primitive, origin_near};
 use glam::DVec3;
 
-use super::colliders::{Colliders, Obstacle};
+use super::colliders::Colliders;
+use super::obstacles::Obstacle;
 use crate::bolt::Contact;
 use crate::error::{Cancel, Side};
 use crate::random::Seed;

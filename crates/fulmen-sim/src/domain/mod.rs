@@ -10,7 +10,7 @@ mod growth_domain;
 mod obstacles;
 mod region;
 
-pub use colliders::{Colliders, Obstacle, SurfaceConstraint};
+pub use colliders::{Colliders, SurfaceConstraint};
 pub use growth_domain::{Context, Domain, Endpoints, Goal, Guide};
-pub use obstacles::Obstacles;
+pub use obstacles::{Obstacle, Obstacles};
 pub use region::Region;

@@ -1,4 +1,5 @@
-//! The list of a bolt's obstacles, with one search tree over all their boxes, whether they are meshes or primitives.
+//! The *obstacles* of a bolt, which are the objects that none of its lines, or *channels*, may cross. They have one search
+//! tree over all their boxes, whether they are meshes or primitives.
 //!
 //! A query visits only the obstacles that are near enough to matter, so an effect that avoids ten thousand objects costs
 //! little more than one that avoids ten.
@@ -6,13 +7,57 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, OnceLock};
 
-use fulmen_geo::BoxTree;
+use fulmen_geo::{BoxTree, Collider, Primitive};
 use glam::DVec3;
 
-use super::colliders::Obstacle;
+use crate::bolt::Contact;
+use crate::world::World;
 
 /// A list of at most this many obstacles is searched without a tree.
 const MAX_WITHOUT_TREE: usize = 4;
+
+/// An object whose surface no channel may cross.
+#[derive(Clone)]
+pub struct Obstacle {
+    /// The object's name in the scene.
+    pub name: String,
+    /// The object's surface, indexed for distance and crossing queries.
+    pub collider: Arc<Collider>,
+    /// The distance that channels keep from the surface, in scene units.
+    pub clearance: f64,
+    /// Whether the object is a conductor, which draws channels towards itself. Otherwise it is an insulator.
+    pub conducts: bool,
+    /// Whether the object is here only because a lesser channel rises from it (a streamer) or lands on it (a split).
+    /// The trunk ignores such an object, so naming one never moves the trunk.
+    pub is_bystander: bool,
+    /// Whether the channels must stay inside the object, and not outside it.
+    pub is_region: bool,
+}
+
+impl Obstacle {
+    /// An insulator with no clearance, so channels may come right up to it.
+    pub fn new(name: &str, collider: Arc<Collider>) -> Self {
+        Self { name: name.to_owned(), collider, clearance: 0.0, conducts: false, is_bystander: false, is_region: false }
+    }
+
+    /// Whether a bolt must follow the object's motion from frame to frame.
+    ///
+    /// The edge of a fog that holds a bolt is not a hard wall, so it stays as it was when the bolt was grown.
+    pub(crate) fn moves(&self, world: &World) -> bool {
+        let is_enclosing_fog = self.is_region && self.collider.pose().fog.is_some();
+        world.is_animated(&self.name) && !is_enclosing_fog
+    }
+
+    /// Whether the object is an endless plane, as the ground is.
+    pub(crate) fn is_plane(&self) -> bool {
+        matches!(self.collider.pose().primitive, Some(Primitive::Plane { .. }))
+    }
+
+    /// A contact at the point of the object's surface that is nearest to `position`.
+    pub(crate) fn contact(&self, position: DVec3) -> Option<Contact> {
+        self.collider.nearest(position).map(|point| Contact::on(&self.name, point))
+    }
+}
 
 /// A list of obstacles. Clones share the list and its tree until one of them is changed.
 #[derive(Clone, Default)]
@@ -148,7 +193,7 @@ impl From<Vec<Obstacle>> for Obstacles {
 
 #[cfg(test)]
 mod tests {
-    use fulmen_geo::{Collider, Pose, Primitive};
+    use fulmen_geo::Pose;
 
     use super::*;
     use crate::domain::Domain;

@@ -301,7 +301,7 @@ impl Effect for StrikeEffect {
 
     fn domain(&self, world: &World, _: Moment) -> Result<Option<Domain>> {
         let bolt = self.bolt(world, 0)?;
-        Ok(Some(bolt.first().birth_domain().clone()))
+        Ok(Some(bolt.first().domain_at_birth(world)?))
     }
 
     fn summary(&self, span: EventSpan) -> String {

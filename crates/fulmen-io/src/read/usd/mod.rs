@@ -141,6 +141,10 @@ impl Evaluator for UsdEvaluator {
         Some(codes.map(|code| code / self.shapes.codes_per_second))
     }
 
+    fn extrapolates(&self) -> bool {
+        self.shapes.has_instance_velocities
+    }
+
     fn place(&self, node: usize, time: ClipTime) -> Loaded<Placement> {
         let source = &self.sources[node];
         if let Some(&placement) = source.still_placement.get() {

@@ -440,7 +440,7 @@ impl Effect for SustainedArc {
     fn domain(&self, world: &World, moment: Moment) -> Result<Option<Domain>> {
         let frame = self.whole_frame(moment);
         let path = self.path(world, self.schedule.lifetime(0, frame), frame)?;
-        Ok(path.map(|path| path.history.first().birth_domain().clone()))
+        path.map(|path| path.history.first().domain_at_birth(world)).transpose()
     }
 
     fn summary(&self, _: EventSpan) -> String {

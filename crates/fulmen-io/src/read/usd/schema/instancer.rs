@@ -19,6 +19,9 @@ use crate::read::usd::stage::PrimOpinions;
 const ATTRIBUTES: [&str; 7] =
     ["protoIndices", "positions", "orientations", "orientationsf", "scales", "ids", "invisibleIds"];
 
+/// The attributes that move the instances on from a time sample.
+const VELOCITIES: [&str; 2] = ["velocities", "angularVelocities"];
+
 /// One instance that is shown.
 pub struct PointInstance {
     /// Names the instance at all times. It is its entry in `ids`, or its index if there are no distinct ids.
@@ -33,8 +36,13 @@ pub struct PointInstance {
 /// sample, and the span is then that one time.
 pub fn span(prim: &PrimOpinions) -> Option<[f64; 2]> {
     let changes = ATTRIBUTES.into_iter().filter_map(|name| prim.span(name));
-    let speeds = ["velocities", "angularVelocities"].into_iter().filter_map(|name| prim.sampled_range(name));
+    let speeds = VELOCITIES.into_iter().filter_map(|name| prim.sampled_range(name));
     changes.chain(speeds).reduce(cover)
+}
+
+/// Whether a prim is a point instancer whose instances have velocities.
+pub fn has_velocities(prim: &PrimOpinions) -> bool {
+    prim.type_name == "PointInstancer" && VELOCITIES.iter().any(|name| prim.has(name))
 }
 
 /// Rates of change, such as velocities, as one time sample gives them. There is one for each instance, or there are

@@ -26,6 +26,8 @@ use crate::read::hierarchy::{NO_PATCHES, cover};
 pub struct StageShapes {
     pub stage: ComposedStage,
     pub codes_per_second: f64,
+    /// Whether a point instancer has velocities, which move its instances before and after its time samples too.
+    pub has_instance_velocities: bool,
     metres_per_unit: f64,
     /// Each `Skeleton` prim, or the reason why it cannot be read.
     pub skeletons: HashMap<usize, Loaded<UsdSkeleton>>,
@@ -112,6 +114,7 @@ impl StageShapes {
         }
         Ok(Self {
             renders: camera::renders(&stage),
+            has_instance_velocities: stage.prims.iter().any(|prim| instancer::has_velocities(&prim.opinions)),
             prototype_members: vec![OnceLock::new(); stage.prims.len()],
             stage,
             codes_per_second,
