@@ -163,5 +163,7 @@ def check_a_figure_grows_on_the_selected_object_within_the_shot(folder):
     assert 0.99 < depth.min() <= depth.max() < 1.05
     whole = (tubes(bolt)["life"] > 0).sum()
     assert (tubes(bolt, bpy.context.scene.frame_start).get("life", np.zeros(1)) > 0).sum() < 0.02 * whole
+    assert module("rig.glows").lies_on(bolt).read() == body
     bolt.fulmen.preset = "cloud-to-ground"
     assert bolt.fulmen.strike.target == body
+    assert module("rig.glows").lies_on(bolt).read() is None

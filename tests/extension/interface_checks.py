@@ -133,7 +133,7 @@ def check_the_panels_show_only_what_applies(folder):
     for preset in ("stylised", "lichtenberg"):
         bolt.fulmen.preset, strike.dla.particles = preset, 300
         assert "wander" not in sidebar(), "at once"
-        strike.growth.wander = 2
+        strike.growth.wander, strike.growth.splits_on.add().object = 2, bpy.context.object.fulmen.root
         assert shown("wander", "particles") == ({"particles"} if preset == "lichtenberg" else set())
 
 

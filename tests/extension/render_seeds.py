@@ -14,7 +14,7 @@ from pathlib import Path
 import timing
 
 SCENE = Path(__file__).parents[2] / "scenes/hero.toml"
-# Linear RGB, like the sky of `fulmen preview`.
+# Linear RGB, about that of the sky in `fulmen preview` during a flash.
 NIGHT_SKY = (0.004, 0.005, 0.012, 1)
 PIXELS = 960
 SAMPLES = 8

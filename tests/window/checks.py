@@ -102,6 +102,35 @@ def check_a_handle_is_dragged_with_the_default_tool():
     assert (pixel(points(named(), True)[0]) - Vector((x + 100, y - 25))).length < 3
 
 
+def check_a_ramp_is_edited_as_a_curve():
+    bolt = yield from add()
+    x, y = yield from hand.find("pick_branches")
+    # With the Effect panel folded, the whole of Shape is on the screen.
+    yield from unfold("Shape")
+    yield from click(x, (yield from hand.find("fulmen.effect", 0.7))[1] + 31)
+    x, y = yield from hand.find("strike.steps")
+    yield from click(x, y - 30)
+    yield from until(lambda: ".Fulmen Ramps" in bpy.data.node_groups)
+    with hand.here("UI"):
+        bpy.ops.view2d.scroll_down(page=True)
+    yield 0.5
+    x, y = yield from hand.find("strike.steps")
+    # The flat curve is the darkest row of its graph. A press on it adds a point, which is then dragged up.
+    x, graph_bottom = round(x) - 20, y - 200
+    y = graph_bottom + (yield from hand.look())[graph_bottom : y - 100, x].sum(axis=1).argmin()
+    yield from drag(*((x, y + 12 * it) for it in range(5)))
+    yield from until(lambda: bolt.fulmen.strike.width_ramp, seconds=20)
+    yield from settle()
+    ramp = [float(it) for it in bolt.fulmen.strike.width_ramp.split(",")]
+    assert ramp[0] == ramp[-1] == 1 < max(ramp) - 0.3
+    for is_redo in (False, True):
+        yield from move(700, 500)
+        yield from press("Z", ctrl=True, shift=is_redo)
+        yield from settle()
+        yield 0.3
+        assert bool(named().fulmen.strike.width_ramp) == is_redo
+
+
 def check_a_message_moves_no_control():
     bolt = yield from add()
     before = yield from hand.find("fulmen.seed", 0.3)

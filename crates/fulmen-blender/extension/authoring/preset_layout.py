@@ -17,7 +17,7 @@ from mathutils import Vector
 from ..common.data import Json
 from ..rig import handles
 from ..settings import values
-from ..settings.schema import EFFECTS
+from ..settings.schema import EFFECTS, GENERATOR_TABLES
 from . import electrodes, framing, placing
 from .framing import UP
 from .surfaces import Surface
@@ -55,7 +55,7 @@ class _Layout:
     @property
     def generator_name(self) -> str:
         """The name of the table of settings for the preset's generator, which is the method that grows its shape."""
-        return "growth" if self.effect["generator"] == "field" else self.effect["generator"]
+        return GENERATOR_TABLES[self.effect["generator"]]
 
     @property
     def generator(self) -> Json:

@@ -52,9 +52,11 @@ _GLOW_LAYERS = ("Corona", "Halo", "Cloud")
 # between the normal and the view.
 _PROFILE_EXPONENT = 4
 _PROFILE_SCALE = 15 / 8
-# A channel with no glare has this share of the Core Strength, which by default makes it as bright as in Fulmen's own
-# pictures. One with the full glare has it all, since Blender's view transforms need far more light to reach white.
-_HAIRLINE_SHARE = 0.24
+# Under Blender's default view transform, this gives branches the light that they have in photographs. A trunk needs far
+# more light to reach white:
+# strength = Core Strength * (_HAIRLINE_SHARE + (1 - _HAIRLINE_SHARE) * glare ** _TRUNK_EXPONENT)
+_HAIRLINE_SHARE = 0.45
+_TRUNK_EXPONENT = 4
 
 # The noise that gives a cloud deck its light and dark. The vertical scale flattens its billows.
 _BILLOW_NOISE = {"Scale": 11, "Detail": 4, "Roughness": 0.58}
@@ -144,7 +146,8 @@ def _core_radiance(g: Graph) -> NodeSocket:
 
     # `coverage` dims a tube that is drawn wider than its channel.
     light = g.multiply(attribute(g, "energy"), attribute(g, "life"), attribute(g, "coverage"))
-    strength = g.multiply(g.multiply_add(glare, 1 - _HAIRLINE_SHARE, _HAIRLINE_SHARE), g.input("Core Strength"))
+    share = g.multiply_add(g.power(glare, _TRUNK_EXPONENT), 1 - _HAIRLINE_SHARE, _HAIRLINE_SHARE)
+    strength = g.multiply(share, g.input("Core Strength"))
     # A tube is brightest along its middle, so that up close it has no hard edge.
     profile = g.multiply(g.power(facing, _PROFILE_EXPONENT), _PROFILE_SCALE)
     return g.vector("SCALE", tinted(g, colour), g.multiply(light, strength, profile))

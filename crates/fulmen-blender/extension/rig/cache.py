@@ -133,7 +133,7 @@ def _add_layers(
         _apply_colours(bolt, layer, contents)
         if contents.is_of_kind(layer, "crawl"):
             surface = glows.surface_under(bolt, bpy.context.evaluated_depsgraph_get())
-            glows.adapt(bolt, is_crawl=True, surface=surface)
+            glows.adapt(bolt, is_clinging=True, surface=surface)
         tidy.remember(bolt)
         bolts.append(bolt)
         previous = bolt

@@ -15,6 +15,7 @@ from ..common.animation import PropertyOf, drive
 from ..nodes import glow as glow_nodes
 from ..nodes import glow_sources, inputs, lightning, materials
 from ..nodes.inputs import ModifierInput
+from ..settings import values
 from . import parts
 
 # A crawl lies on a surface if its distance from the surface is under this many times the width of its widest arc.
@@ -127,13 +128,13 @@ def lies_on(bolt: Object) -> ModifierInput | None:
     return inputs.find(_gather_modifiers_for(glow, bolt)[0], "Lies On")
 
 
-def adapt(bolt: Object, is_crawl: bool, surface: Object | None) -> None:
-    """Sets the light and the glow up for lightning in the air, or for a crawl over a surface."""
+def adapt(bolt: Object, is_clinging: bool, surface: Object | None) -> None:
+    """Sets the light and the glow up for lightning in the air, or for lightning that clings to a surface."""
     in_the_air = lightning.LIGHT_SPACING_IN_THE_AIR
     on_a_surface = lightning.LIGHT_SPACING_ON_A_SURFACE
     # Any other spacing is the artist's own, and stays.
     if parts.get(bolt, "Light Spacing") in (in_the_air, on_a_surface):
-        parts.put(bolt, "Light Spacing", on_a_surface if is_crawl else in_the_air)
+        parts.put(bolt, "Light Spacing", on_a_surface if is_clinging else in_the_air)
     surface_input = lies_on(bolt)
     if surface_input and surface_input.read() != surface:
         surface_input.write(surface)
@@ -141,8 +142,13 @@ def adapt(bolt: Object, is_crawl: bool, surface: Object | None) -> None:
 
 def adapt_to_settings(bolt: Object) -> None:
     """Calls `adapt` for the kind of effect that the bolt's own settings give."""
-    is_crawl = bolt.fulmen.effect == "crawl"
-    adapt(bolt, is_crawl, bolt.fulmen.crawl.on if is_crawl else None)
+    effect = values.effect_group(bolt)
+    if bolt.fulmen.effect == "crawl":
+        adapt(bolt, is_clinging=True, surface=effect.on)
+        return
+    # A Lichtenberg figure may lie on a surface too.
+    surface = effect.dla.surface if getattr(effect, "generator", "") == "dla" else None
+    adapt(bolt, is_clinging=surface is not None, surface=surface)
 
 
 def surface_under(bolt: Object, depsgraph: bpy.types.Depsgraph) -> Object | None:

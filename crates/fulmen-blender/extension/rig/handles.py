@@ -90,7 +90,7 @@ def add_root(bolt: Object, site: Site) -> Object:
     root[_ACROSS] = site.across
     root[_SKY] = site.sky
     # The root stands halfway up and to one side, clear of the lightning.
-    location = site.foot + site.rise / 2 + site.across * site.size / 4
+    location = site.foot + Vector((0, 0, site.rise.z / 2)) + site.across * site.size / 2
     root.location = location
     root[_PLACED_AT] = location
     root.empty_display_type = "CUBE"

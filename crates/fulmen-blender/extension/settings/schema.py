@@ -199,6 +199,8 @@ def _generators(effect: Setting) -> set[str]:
 EFFECTS = effects_in(json.loads((paths.INSTALLED / "schema.json").read_bytes()))
 # The methods that grow a bolt. Most have a table of settings with the same name.
 GENERATORS = _generators(EFFECTS["strike"])
+# The name of that table, by its generator.
+GENERATOR_TABLES = {name: "growth" if name == "field" else name for name in GENERATORS}
 # The paths of the settings that list frames.
 FRAME_LISTS = ("restrikes", "split_frames")
 # The kinds of effect that fill the sky, and have no ends.

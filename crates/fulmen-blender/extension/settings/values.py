@@ -15,7 +15,7 @@ from bpy.types import Object, PropertyGroup
 
 from ..common.data import shortest_decimal
 from ..common.errors import FulmenError
-from .schema import EFFECTS, GENERATORS, Form, Setting
+from .schema import EFFECTS, GENERATOR_TABLES, Form, Setting
 
 # Blender's integer properties have 32 bits.
 _INTEGER_LIMIT = 2**31
@@ -90,7 +90,7 @@ class Field:
         # The branches that sprout from a traced curve are shaped by the `walk` table.
         if "trace" in used_generators and group.trace.sprout:
             used_generators.add("walk")
-        unused_tables = GENERATORS - used_generators
+        unused_tables = {table for name, table in GENERATOR_TABLES.items() if name not in used_generators}
         return [
             Field(group, child)
             for child in self.setting.children

@@ -7,7 +7,7 @@ setting is "idle" if it has no effect beside the others, and is then not shown.
 
 from dataclasses import dataclass
 
-from ..settings.schema import GENERATORS
+from ..settings.schema import GENERATOR_TABLES, GENERATORS
 
 # The settings in the Effect panel, by the kind of effect.
 _MAIN = {
@@ -26,8 +26,6 @@ _REACHES = "growth.reach dla.reach fork.reach"
 _DRAWN_ELSEWHERE = ("enabled",)
 # A draft takes the set as standing still, so these settings are idle in it. They still apply to a bake.
 _ABOUT_MOTION = ("trail", "motion_blur", "pose_frame")
-# The table of the `field` generator. The table of each other one has its generator's name.
-_FIELD_TABLE = "growth"
 
 
 @dataclass(frozen=True)
@@ -71,15 +69,13 @@ class Arrangement:
     more: dict[str, list[str]]
 
 
-def applicable(paths: list[str], generator: str, has_target: bool, idle: list[str]) -> list[str]:
-    """The settings that do something with this generator and these ends.
+def applicable(paths: list[str], has_target: bool, idle: list[str]) -> list[str]:
+    """Those of the chosen generator's settings that do something with these ends.
 
     `idle` has the paths of the settings and the tables that the simulation last found to have no effect.
     """
-    # Which generator's table applies is known at once, and the simulation's word on that may be out of date.
-    hidden = set(idle) - GENERATORS - {_FIELD_TABLE, *_ABOUT_MOTION}
-    if generator != "field":
-        hidden.add(_FIELD_TABLE)
+    # Which generator's table applies is known already, and the simulation's word on that may be out of date.
+    hidden = set(idle) - {*GENERATOR_TABLES.values(), *_ABOUT_MOTION}
     if not has_target and "to" in paths:
         # Lightning with no target comes down to the ground, unless one of these is given to end it in the air.
         hidden -= set(_REACHES.split())

@@ -29,7 +29,7 @@ def _arrangement(bolt: Object) -> arrangement.Arrangement:
     # The list of idle settings is as old as the last draft that worked. Without one, no control may be out of reach.
     is_list_current = bolt.fulmen.live and not bolt.fulmen.problem
     idle = facts.of(bolt).idle if is_list_current else []
-    shown = arrangement.applicable(list(values.by_path(bolt)), generator, has_target, idle)
+    shown = arrangement.applicable(list(values.by_path(bolt)), has_target, idle)
     return arrangement.arrange(bolt.fulmen.effect, generator, has_target, shown)
 
 

@@ -68,9 +68,9 @@ def on_edit(group: PropertyGroup, _: Context) -> None:
     loop.touch(group.id_data)
 
 
-def _on_surface(crawl: PropertyGroup, context: Context) -> None:
-    glows.adapt_to_settings(crawl.id_data)
-    on_edit(crawl, context)
+def _on_surface(group: PropertyGroup, context: Context) -> None:
+    glows.adapt_to_settings(group.id_data)
+    on_edit(group, context)
 
 
 def _on_within(effect: PropertyGroup, context: Context) -> None:
@@ -97,7 +97,7 @@ def register_object_row() -> type:
 
 def _object_property(setting: Setting, arguments: Arguments) -> Any:
     poll = _can_be_line if setting.form is Form.LINE else _can_be_scenery
-    update = {"on": _on_surface, "within": _on_within}.get(setting.path, on_edit)
+    update = {"on": _on_surface, "dla.surface": _on_surface, "within": _on_within}.get(setting.path, on_edit)
     return props.PointerProperty(type=Object, poll=poll, update=update, **arguments)
 
 
