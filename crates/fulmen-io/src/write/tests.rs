@@ -31,7 +31,7 @@ fn frame(life: f32) -> Frame {
         life: vec![life; points],
         width: vec![0.1; points],
         arrival: vec![0.5; points],
-        color: vec![Vec3::ONE; points],
+        color: vec![fulmen_geo::Colours::NATURAL.light(); points],
         is_main: vec![0; count],
         branch_depth: vec![1; count],
         branch_id: (0..count as i32).collect(),

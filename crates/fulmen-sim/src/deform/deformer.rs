@@ -38,6 +38,9 @@ const NEAR_WALL: f64 = 0.08;
 const WRITHE_GROWTH_FROM_ROOT: f32 = 3.0;
 /// The longest straight jump by which a main channel gets past a blocked stretch, as a share of the gap.
 const MAX_LEAP: f64 = 0.1;
+/// A split that slides seeks its surface from this share of the way back to the source, so that it finds the near wall
+/// of a thick shell.
+const LANDING_RETREAT: f64 = 0.1;
 
 /// A grown bolt, with what it takes to move it to any frame.
 pub struct Deformer {
@@ -246,9 +249,8 @@ impl Deformer {
             let end_shift = match branch.rejoin {
                 Some(rejoin) => shifts[rejoin.point],
                 None if branch.arrives() => {
-                    let contact =
-                        self.tracker.track(world, Side::Target, &self.bolt.contact_of(branch), posed.frame)?;
-                    contact.position - points[branch.span.end - 1]
+                    let carried_end = points[branch.span.end - 1];
+                    self.landing(world, posed, branch, carried_end)? - carried_end
                 }
                 None => start_shift,
             };
@@ -259,6 +261,22 @@ impl Deformer {
             }
         }
         Ok(())
+    }
+
+    /// Where a main channel lands on this frame. `carried_end` is where the proxy alone takes its end.
+    ///
+    /// If the trunk's end slides, a split on the same surface slides along beside it. Any other end keeps its place.
+    fn landing(&self, world: &World, posed: PosedProxy, branch: &Branch, carried_end: DVec3) -> Result<DVec3> {
+        let contact = self.bolt.contact_of(branch);
+        let is_sliding_split = branch.fork.is_some() && self.tracker.drift().slide.is_some();
+        if is_sliding_split
+            && let Some(surface) = posed.domain.struck()
+            && contact.object.as_ref() == Some(&surface.name)
+            && let Some(foot) = surface.contact(carried_end.lerp(posed.domain.source(), LANDING_RETREAT))
+        {
+            return Ok(foot.position);
+        }
+        Ok(self.tracker.track(world, Side::Target, &contact, posed.frame)?.position)
     }
 
     /// Where a branch now stands, if it is a streamer on one of the objects that the scene names for streamers.

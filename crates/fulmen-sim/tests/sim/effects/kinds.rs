@@ -81,3 +81,21 @@ fn a_sheet_under_a_cloud_lights_it_along_its_way() {
     assert!(lights(0.0).iter().all(|light| light.position.x < 10.0));
     assert!(lights(0.8).iter().any(|light| light.position.x > 45.0 && light.brightness > 0.0));
 }
+
+#[test]
+fn the_foot_of_a_split_slides_over_the_glass_beside_the_trunks() {
+    let keys = "slide = 1\nredraw = 0.01\nstart = 1\nsteps = 16\nforks = 0\ngrowth = { splits = 1, streamers = 0 }";
+    let set = vec![("core", ball([0.0; 3], 0.2)), ("glass", ball([0.0; 3], 1.0))];
+    let globe = try_shot(&format!("[[arc]]\nfrom = 'core'\nto = 'glass'\n{keys}"), set).unwrap();
+    let feet = |frame: i32| -> Vec<DVec3> {
+        let lit = curves(&globe, frame);
+        let main_channels = lit.spans().zip(&lit.is_main).filter(|(_, is_main)| **is_main == 1);
+        main_channels.map(|(span, _)| lit.world(span.end - 1)).collect()
+    };
+    let first = feet(1);
+    let later = feet(20);
+    assert!(later[0].distance(first[0]) > 0.3);
+    assert!(later[1].distance(first[1]) > 0.2);
+    assert!((later[1].length() - 1.0).abs() < 1e-5);
+    assert!((later[0].distance(later[1]) - first[0].distance(first[1])).abs() < 0.15);
+}
