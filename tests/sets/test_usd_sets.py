@@ -16,8 +16,8 @@ from usd_world import world_at
 
 TIMES = [-3, 1, 2.5, 4, 6.25, 8.5, 9, 11, 17, 22.5, 40]
 PUBLIC_FRAMES = [1, 30.5]
-# OpenUSD hands on a rate of 0 or less, and a curve's knots that do not fit its points. Nothing can be made of either.
-MEANINGLESS_VALUES = ["its timeCodesPerSecond is", "a spline's knots must"]
+# OpenUSD hands on a rate of 0 or less, knots that do not fit a curve, and points that are not vectors.
+MEANINGLESS_VALUES = ["its timeCodesPerSecond is", "a spline's knots must", "points must be of a type"]
 STRIKE = "[[strike]]\nfrom = [0, 0, 99]\nto = [0, 0, 50]\nsteps = 16\n"
 
 
@@ -199,6 +199,9 @@ def public_outcome(path, answer):
     except Tf.ErrorException:
         return "refused, as in OpenUSD" if "error" in answer else "read, although OpenUSD cannot open it"
     if "error" not in answer:
+        types = {prim.GetTypeName() for prim in stage.Traverse()}
+        if "Volume" in types and types.isdisjoint(["Mesh", *SOLIDS]):
+            return "read, with only volumes, for which OpenUSD has no faces"
         solids = [UsdGeom.Boundable(prim) for prim in stage.Traverse() if prim.GetTypeName() in SOLIDS]
         if not all(UsdGeom.Boundable.ComputeExtentFromPlugins(solid, 0) for solid in solids):
             return "read, although OpenUSD cannot size a solid"

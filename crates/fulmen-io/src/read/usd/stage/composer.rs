@@ -272,11 +272,12 @@ impl PrimComposer {
     /// OpenUSD only warns of an arc that leads nowhere. For Fulmen some of the scene's objects would then be missing,
     /// and lightning would pass through where they should be.
     pub fn check(&self, prim: &ComposedPrim) -> Loaded<()> {
-        match broken_arc(&prim.graph).or_else(|| prim.clip_fault.clone()) {
-            // An arc that the crate takes for part of a cycle seems to lead nowhere.
-            Some(fault) => self.check_cycles(|path| path == prim.path).and(Err(fault.within(&prim.path))),
-            None => self.check_graph(prim),
-        }
+        // A graph that is in doubt may have arcs that OpenUSD would never follow.
+        self.check_graph(prim)?;
+        let Some(fault) = broken_arc(&prim.graph).or_else(|| prim.clip_fault.clone()) else { return Ok(()) };
+        // An arc that the crate takes for part of a cycle seems to lead nowhere.
+        self.check_cycles(|path| path == prim.path)?;
+        Err(fault.within(&prim.path))
     }
 
     /// Refuses a prim that may not be composed as OpenUSD would compose it.

@@ -35,6 +35,7 @@ pub fn doubt(graph: &PrimGraph, omissions: &StageOmissions) -> Option<String> {
         variants::class_specialized_again_in_a_variant,
         variants::variant_chosen_differently,
         variants::conflicting_selections,
+        variants::selection_by_a_later_set,
         variants::selection_at_a_relocates_source,
         variants::class_in_a_prim_with_variants,
         variants::reference_into_a_variant,

@@ -48,6 +48,25 @@ pub fn conflicting_selections(graph: &PrimGraph) -> Option<String> {
     None
 }
 
+/// OpenUSD chooses a prim's variants in the order of `variantSets`, and the crate in the order in which it meets the sets
+/// in the layers. So the crate may obey a selection inside a variant that OpenUSD has not yet chosen.
+pub fn selection_by_a_later_set(graph: &PrimGraph) -> Option<String> {
+    let new_variants = || {
+        let new_nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.is_new && !node.is_ignored);
+        new_nodes.filter_map(|(position, node)| Some((position, node, graph.variant_set(node)?)))
+    };
+    for (_, variant, site) in new_variants() {
+        for (position, sibling, sibling_site) in new_variants().filter(|(_, node, _)| node.parent == variant.parent) {
+            let is_listed_later = sibling_site.place_in_list(&sibling.stack) > site.place_in_list(&variant.stack);
+            let has_selection = || graph.subtree(position).any(|node| node.selection(site.set).is_some());
+            if sibling.id < variant.id && is_listed_later && has_selection() {
+                return Some(format!("its layers list the variant set {:?} in different orders", site.set));
+            }
+        }
+    }
+    None
+}
+
 /// A relocate may move a prim that is written inside a variant, or that has a selection at its old path in a stronger
 /// layer stack. OpenUSD and the crate then look for the prim's selections in different nodes.
 pub fn selection_at_a_relocates_source(graph: &PrimGraph) -> Option<String> {
