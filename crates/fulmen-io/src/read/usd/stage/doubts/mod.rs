@@ -38,6 +38,7 @@ pub fn doubt(graph: &PrimGraph, omissions: &StageOmissions) -> Option<String> {
         variants::selection_by_a_later_set,
         variants::selection_at_a_relocates_source,
         variants::class_in_a_prim_with_variants,
+        variants::class_across_nested_variants,
         variants::reference_into_a_variant,
         variants::clips_through_an_empty_variant,
         arc_into_an_edited_instance,

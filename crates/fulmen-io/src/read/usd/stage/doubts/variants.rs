@@ -96,6 +96,19 @@ pub fn class_in_a_prim_with_variants(graph: &PrimGraph) -> Option<String> {
     None
 }
 
+/// A variant within a variant may give a prim a class under their own prim. OpenUSD then looks for that class no
+/// further up than the outer variant, and the crate goes on through all layer stacks above.
+pub fn class_across_nested_variants(graph: &PrimGraph) -> Option<String> {
+    for (position, class) in graph.nodes.iter().enumerate().filter(|(_, node)| node.is_new && node.is_implied) {
+        let mut class_origins = graph.origins(position).take_while(|node| node.is_class());
+        let is_from_nested = class_origins.any(|node| node.path.matches('{').count() > 1);
+        if is_from_nested && !class.path.contains('{') && graph.leads_to_specs(class) {
+            return Some(format!("a variant within a variant gives it <{}>, which has specs outside both", class.path));
+        }
+    }
+    None
+}
+
 /// A variant may specialize a class that the prim specializes already. OpenUSD then drops the stage's own specs of that
 /// class.
 pub fn class_specialized_again_in_a_variant(graph: &PrimGraph) -> Option<String> {
