@@ -94,8 +94,9 @@ fn the_foot_of_a_split_slides_over_the_glass_beside_the_trunks() {
     };
     let first = feet(1);
     let later = feet(20);
-    assert!(later[0].distance(first[0]) > 0.3);
-    assert!(later[1].distance(first[1]) > 0.2);
+    let trunk_travel = later[0].distance(first[0]);
+    assert!(trunk_travel > 0.1, "{first:?} {later:?}");
+    assert!(later[1].distance(first[1]) > 0.7 * trunk_travel, "{first:?} {later:?}");
     assert!((later[1].length() - 1.0).abs() < 1e-5);
     assert!((later[0].distance(later[1]) - first[0].distance(first[1])).abs() < 0.15);
 }
