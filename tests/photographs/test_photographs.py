@@ -37,11 +37,12 @@ def test_each_median_of_the_previews_lies_between_the_quartiles_of_photographs(f
 
 def test_the_tracer_measures_a_drawn_fork(tmp_path: Path) -> None:
     # The gap is 800 pixels. The trunk turns by 28 degrees halfway down, and a branch of 0.4 gaps leaves on the outside.
-    picture = Image.new("L", (1000, 1000))
+    # It is drawn four times as large and then reduced, so that the lines have even widths.
+    picture = Image.new("L", (4000, 4000))
     draw = ImageDraw.Draw(picture)
-    draw.line([(500, 100), (600, 500), (500, 900)], fill=255, width=7)
-    draw.line([(600, 500), (856, 692)], fill=120, width=2)
-    picture.save(tmp_path / "fork.png")
+    draw.line([(2000, 400), (2400, 2000), (2000, 3600)], fill=255, width=28)
+    draw.line([(2400, 2000), (3424, 2768)], fill=120, width=8)
+    picture.reduce(4).save(tmp_path / "fork.png")
     found = measured(tmp_path / "fork.png")
     assert found["tips"] == 1
     assert found["branch length, in gaps"] == pytest.approx(0.4, abs=0.06)

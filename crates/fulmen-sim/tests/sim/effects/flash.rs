@@ -21,7 +21,7 @@ fn highest(values: &[f32]) -> f32 {
 
 #[test]
 fn in_slow_motion_tips_are_brilliant_and_branches_flicker() {
-    let shot = strike("", "restrikes = []\ntiming.speed = 0.028\ngrowth.branch_amount = 2");
+    let shot = strike("", "restrikes = []\ntiming.speed = 0.028\ngrowth.branch_amount = 4");
     let frames: Vec<_> = (-50..-30).map(|frame| curves(&shot, frame)).collect();
     for curves in &frames {
         let mut lit: Vec<_> = emission(curves).into_iter().filter(|&it| it > 0.0).collect();

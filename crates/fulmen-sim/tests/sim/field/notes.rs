@@ -96,11 +96,23 @@ fn moving_an_end_moves_the_same_tree_smoothly() {
         FROM + DQuat::from_rotation_y(f64::from(step) * std::f64::consts::TAU / 120.0) * dvec3(0.0, 0.0, -100.0)
     };
     let bolts: Vec<_> = (0..=120).map(|step| Trial::new(FROM, end(step), 64).grow(5)).collect();
+    // A branch may come and go only where it is cut off: at the ground, or level with the source.
+    let may_be_cut = |bolt: &Bolt, root: DVec3| {
+        let axis = (points(bolt, 0).last().unwrap() - FROM).normalize();
+        let is_level_with_source = (root - FROM).dot(axis) < 6.0 || (axis.z < -0.2 && FROM.z - root.z < 6.0);
+        root.z < 6.0 || is_level_with_source
+    };
     for pair in bolts.windows(2) {
-        assert_eq!(ids(&pair[0]), ids(&pair[1]));
-        // A step of 3 degrees swings the far end by 5.2. On this sweep the roll turns at most 3 times as fast.
-        for branch in 0..pair[0].branches.len() {
-            assert!(points(&pair[0], branch).iter().zip(points(&pair[1], branch)).all(|(a, b)| a.distance(b) < 15.0));
+        for [bolt, other] in [[&pair[0], &pair[1]], [&pair[1], &pair[0]]] {
+            for (branch, id) in ids(bolt).into_iter().enumerate() {
+                let line = points(bolt, branch);
+                match ids(other).iter().position(|&other_id| other_id == id) {
+                    // A step of 3 degrees swings the far end by 5.2. On this sweep the roll turns at most 3 times as
+                    // fast.
+                    Some(same) => assert!(line.iter().zip(points(other, same)).all(|(a, b)| a.distance(b) < 15.0)),
+                    None => assert!(branch > 0 && may_be_cut(bolt, line[0]), "{}", line[0]),
+                }
+            }
         }
     }
 }
