@@ -1,14 +1,14 @@
 //! Writes looping animated GIFs.
 //!
-//! The frames wait in a temporary file until all have come, so that one palette can be fitted to them all and no colour
+//! The frames wait until all have come, so that one palette can be fitted to them all and no colour
 //! flickers. A *picture* is what the caller pushes, and a *frame* of the GIF may stand for several pictures. A GIF
 //! counts time in *ticks* of a hundredth of a second.
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Write};
 
 use gif::{DisposalMethod, Encoder, EncodingError, Extension, Repeat};
-use tempfile::SpooledTempFile;
 
+use super::gif_frames::{WaitingFrame, WaitingFrames};
 use super::palette::{ColourHistogram, GifPalette, PixelCount, TRANSPARENT_INDEX, count_colours};
 use super::recipe::GIF_RECIPE_PREFIX;
 use crate::image::Image;
@@ -17,8 +17,8 @@ use crate::image::film::develop;
 const TICKS_PER_SECOND: f64 = 100.0;
 /// The fewest ticks for which a frame shows. Browsers play a shorter delay as a much longer one.
 const MIN_DELAY: u64 = 2;
-/// The most bytes of frames that wait in memory. Any more go to disk.
-const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
+/// The frames that are dithered and compressed together have at most this many pixels, unless one alone has more.
+const MAX_PIXELS_AT_ONCE: usize = 16 << 20;
 /// A frame leaves its unchanged pixels transparent only if they are over this many tenths of it. Holes that are
 /// scattered through a picture which has mostly changed would only spoil its compression.
 const MIN_UNCHANGED_TENTHS: usize = 7;
@@ -57,10 +57,7 @@ pub struct GifWriter {
     shot_frames_covered: u64,
     /// The pictures that came too soon for a frame of their own, merged by keeping each pixel's brightest value.
     waiting: Option<GifPicture>,
-    /// The GIF's frames so far, as sRGB bytes.
-    spool: SpooledTempFile,
-    /// The ticks for which each frame in `spool` shows.
-    delays: Vec<u16>,
+    frames: WaitingFrames,
     /// The sum of the frames' delays, in ticks.
     elapsed_ticks: u64,
     histogram: ColourHistogram,
@@ -77,8 +74,7 @@ impl GifWriter {
             picture_count: 0,
             shot_frames_covered: 0,
             waiting: None,
-            spool: SpooledTempFile::new(MAX_BYTES_IN_MEMORY),
-            delays: Vec::new(),
+            frames: WaitingFrames::default(),
             elapsed_ticks: 0,
             histogram: ColourHistogram::default(),
         }
@@ -112,7 +108,7 @@ impl GifWriter {
             self.waiting = Some(picture);
             return Ok(());
         }
-        self.add_frame(&picture, delay)
+        self.add_frame(picture, delay)
     }
 
     /// For how many of the shot's frames the next picture shows. That is until the picture after it. The last picture
@@ -125,13 +121,10 @@ impl GifWriter {
         }
     }
 
-    fn add_frame(&mut self, picture: &GifPicture, delay: u64) -> io::Result<()> {
+    fn add_frame(&mut self, picture: GifPicture, delay: u64) -> io::Result<()> {
         self.histogram.add(&picture.colour_counts);
-        self.delays.push(u16::try_from(delay).unwrap_or(u16::MAX));
         self.elapsed_ticks += delay;
-        self.spool.write_all(&picture.bytes).map_err(|cause| {
-            io::Error::new(cause.kind(), format!("the temporary folder {}: {cause}", std::env::temp_dir().display()))
-        })
+        self.frames.push(picture.bytes, u16::try_from(delay).unwrap_or(u16::MAX))
     }
 
     /// Writes the file. `recipe` is text that says what made it, and goes into a comment.
@@ -139,7 +132,7 @@ impl GifWriter {
     /// `run_all` must run every job that it is given, and may run them in parallel.
     pub fn finish(mut self, out: impl Write, recipe: &str, run_all: impl Fn(Vec<GifJob<'_>>)) -> io::Result<()> {
         if let Some(picture) = self.waiting.take() {
-            self.add_frame(&picture, MIN_DELAY)?;
+            self.add_frame(picture, MIN_DELAY)?;
         }
         let [width, height] = self.size.map(|side| side as u16);
         let palette = palette_with_mixes(self.histogram, &run_all);
@@ -148,26 +141,29 @@ impl GifWriter {
         let comment = format!("{GIF_RECIPE_PREFIX}{recipe}");
         encoder.write_raw_extension(Extension::Comment.into(), &[comment.as_bytes()]).map_err(failure)?;
 
-        let mut on_screen = vec![TRANSPARENT_INDEX; usize::from(width) * usize::from(height)];
-        let frame_length = 3 * on_screen.len();
-        let mut bytes = Vec::new();
-        self.spool.rewind()?;
-        for delays in self.delays.chunks((MAX_BYTES_IN_MEMORY / frame_length).max(1)) {
-            bytes.resize(delays.len() * frame_length, 0);
-            self.spool.read_exact(&mut bytes)?;
-            let mut dithered =
-                map_all(bytes.chunks(frame_length), |bytes| palette.dither(bytes, width.into()), &run_all);
+        let compressed = |indices: Vec<u8>| {
+            let mut frame = gif::Frame::from_indexed_pixels(width, height, indices, Some(TRANSPARENT_INDEX));
+            frame.dispose = DisposalMethod::Keep;
+            frame.make_lzw_pre_encoded();
+            frame
+        };
+        let pixel_count = usize::from(width) * usize::from(height);
+        let mut on_screen = vec![TRANSPARENT_INDEX; pixel_count];
+        let mut unchanged_frame = None;
+        for batch in self.frames.frames.chunks((MAX_PIXELS_AT_ONCE / pixel_count).max(1)) {
+            let dither = |frame: &WaitingFrame| Ok(palette.dither(&self.frames.bytes_of(frame)?, width.into()));
+            let mut dithered = map_all(batch.iter(), dither, &run_all).into_iter().collect::<io::Result<Vec<_>>>()?;
             dithered.insert(0, on_screen);
-            let compress = |([before, indices], &delay): (&[Vec<u8>; 2], &u16)| {
-                let changes = without_unchanged(indices, before);
-                let mut frame = gif::Frame::from_indexed_pixels(width, height, changes, Some(TRANSPARENT_INDEX));
-                frame.delay = delay;
-                frame.dispose = DisposalMethod::Keep;
-                frame.make_lzw_pre_encoded();
-                frame
-            };
-            for frame in map_all(dithered.array_windows().zip(delays), compress, &run_all) {
+            let compress = |[before, indices]: &[Vec<u8>; 2]| compressed(without_unchanged(indices, before));
+            for (mut frame, waiting) in map_all(dithered.array_windows(), compress, &run_all).into_iter().zip(batch) {
+                frame.delay = waiting.delay;
                 encoder.write_lzw_pre_encoded_frame(&frame).map_err(failure)?;
+                for &delay in &waiting.repeat_delays {
+                    let repeat =
+                        unchanged_frame.get_or_insert_with(|| compressed(vec![TRANSPARENT_INDEX; pixel_count]));
+                    repeat.delay = delay;
+                    encoder.write_lzw_pre_encoded_frame(repeat).map_err(failure)?;
+                }
             }
             on_screen = dithered.pop().unwrap_or_default();
         }
@@ -187,19 +183,19 @@ fn palette_with_mixes(histogram: ColourHistogram, run_all: impl Fn(Vec<GifJob<'_
 }
 
 /// Makes a job of the `work` on each item, has `run_all` run those, and gives the results in the items' order.
-fn map_all<I: Send, T: Send + Default>(
+fn map_all<I: Send, T: Send>(
     items: impl ExactSizeIterator<Item = I>,
     work: impl Fn(I) -> T + Sync,
     run_all: impl Fn(Vec<GifJob<'_>>),
 ) -> Vec<T> {
     let work = &work;
-    let mut results = Vec::from_iter(std::iter::repeat_with(T::default).take(items.len()));
+    let mut results = Vec::from_iter(std::iter::repeat_with(|| None).take(items.len()));
     let mut jobs = Vec::<GifJob<'_>>::new();
     for (item, result) in items.zip(&mut results) {
-        jobs.push(Box::new(move || *result = work(item)));
+        jobs.push(Box::new(move || *result = Some(work(item))));
     }
     run_all(jobs);
-    results
+    results.into_iter().flatten().collect()
 }
 
 /// A frame's palette indices, with those that are already `on_screen` made transparent if most of them are.

@@ -3,6 +3,7 @@
 
 mod colour_table;
 pub(crate) mod gif;
+mod gif_frames;
 pub(crate) mod openexr;
 pub(crate) mod openexr_block;
 mod palette;

@@ -117,12 +117,12 @@ impl<'a> ExrBlock<'a> {
     pub(super) fn compress(self, is_compact: bool) -> Vec<u8> {
         // One byte goes in front, so that the first real byte has one before it. Its value cancels the bias, so the
         // first real byte is stored unchanged.
-        let mut reordered = vec![0; 1 + self.bytes.len()];
-        reordered[0] = DIFFERENCE_BIAS;
-        let (evens, odds) = reordered[1..].split_at_mut(self.bytes.len() / 2);
-        for ((even, odd), pair) in evens.iter_mut().zip(odds).zip(self.bytes.as_chunks::<2>().0) {
-            [*even, *odd] = *pair;
-        }
+        let mut reordered = Vec::with_capacity(1 + self.bytes.len());
+        reordered.push(DIFFERENCE_BIAS);
+        // Each half gets a loop of its own over 16-bit words, so that it can vectorise.
+        let words = self.bytes.as_chunks::<2>().0.iter().map(|&pair| u16::from_le_bytes(pair));
+        reordered.extend(words.clone().map(|word| word as u8));
+        reordered.extend(words.map(|word| (word >> u8::BITS) as u8));
         let with_previous = reordered[1..].iter().zip(&reordered);
         let differences =
             with_previous.map(|(byte, previous)| byte.wrapping_sub(*previous).wrapping_add(DIFFERENCE_BIAS));
