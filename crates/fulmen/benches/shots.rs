@@ -67,7 +67,9 @@ fn keyframes(bench: &Bench) {
     bench.row("keyframes: ten times as many, to a sequence", "at most 11", || growth(bench, bake));
     bench.row("keyframes: the size of that sequence", "at most 11", || {
         let megabytes = |build, frame_count| {
-            bench.run(build, &bake(frame_count), 1);
+            if bench.run(build, &bake(frame_count), 1).wall_seconds.is_nan() {
+                return f64::NAN;
+            }
             let files = bench.folder().join("out").read_dir().into_iter().flatten();
             files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() as f64 / 1e6
         };

@@ -5,7 +5,7 @@
 //! moment in order. All that a stream can work out from one moment alone, such as a picture, is a task of its own, so
 //! that little is left to do in order. Only a stretch of frames is in memory, however long the shot is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,9 @@ use crate::{FrameRange, Result, Shot};
 
 /// How many files one task compares with their recipes. A job may have millions, which would be too many tasks.
 const FILES_CHECKED_IN_A_TASK: usize = 8;
+/// A cache's frames are converted at most this many ahead of its writer. That keeps the writer busy, and more would
+/// only fill memory, which is slow to touch for the first time.
+const MAX_CONVERTED_FRAMES: usize = 5;
 
 impl Shot {
     /// Writes caches, events and pictures. Each file takes its name only when it is whole.
@@ -165,8 +168,8 @@ struct OpenStream<'a> {
     sink: Relay<Sink<'a>>,
     content: Content,
     input_maker: Option<InputMaker<'a>>,
-    /// The last task that has been planned to take the sink.
-    last_task: Option<TaskId>,
+    /// The last few tasks that have been planned to take the sink, in order.
+    writing_tasks: VecDeque<TaskId>,
 }
 
 impl<'a> BakeWork<'a> {
@@ -200,7 +203,7 @@ impl<'a> BakeWork<'a> {
                 content: file.content,
                 input_maker: sink.input_maker(),
                 sink: Relay::holding(sink),
-                last_task: None,
+                writing_tasks: VecDeque::new(),
             });
         }
         let sinks = Vec::from_iter(streams.iter().map(|stream| stream.sink.clone()));
@@ -236,7 +239,9 @@ impl<'a> OpenStream<'a> {
     /// Plans the tasks that add a window's moment to the stream, and gives the last of them.
     fn plan(&mut self, planner: &mut WindowPlanner<'_, '_, 'a>, window: &Window<'a>, limit: &mut TaskLimit) -> TaskId {
         let input = Relay::holding(Sourced::record(|| plan_input(self.content, planner)));
-        let mut after = Vec::from_iter(self.last_task);
+        let mut after = Vec::from_iter(self.writing_tasks.back().copied());
+        let is_far_ahead = self.writing_tasks.len() == MAX_CONVERTED_FRAMES;
+        let distant_write = if is_far_ahead { self.writing_tasks.pop_front() } else { None };
         if let Some(maker) = self.input_maker.clone() {
             let input = input.clone();
             let make =
@@ -244,13 +249,13 @@ impl<'a> OpenStream<'a> {
             after.push(if self.content.is_picture() {
                 limit.add(|blocker| window.add_task(planner, "picture", blocker, make))
             } else {
-                window.add_task(planner, "convert", None, make)
+                window.add_task(planner, "convert", distant_write, make)
             });
         }
         let sink = self.sink.clone();
         let task =
             window.add_task(planner, "write", after, move |window| sink.update(|sink| sink.push(window, input.take())));
-        self.last_task = Some(task);
+        self.writing_tasks.push_back(task);
         task
     }
 }
