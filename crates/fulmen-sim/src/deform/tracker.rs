@@ -378,37 +378,41 @@ impl Tracker {
             return Ok(Some([DVec3::ZERO; 2]));
         }
         let ends_at = |time: f64| -> Result<[DVec3; 2]> {
-            if self.drift.trail > 0.0 {
-                let domain = self.domain_at(world, time)?;
-                return Ok([domain.source(), domain.target()]);
-            }
-            let time = TrackTime::Shutter { frame, time };
-            let end = |side| self.track_at(world, side, self.birth_domain.ends.at(side), time);
-            Ok([end(Side::Source)?.position, end(Side::Target)?.position])
+            let end =
+                |side| self.track_at(world, side, self.birth_domain.ends.at(side), TrackTime::Shutter { frame, time });
+            let target = end(Side::Target)?;
+            let target_end =
+                if self.drift.trail > 0.0 { self.lagging_place(world, &target, time)? } else { target.position };
+            Ok([end(Side::Source)?.position, target_end])
         };
         let before = ends_at(frame - HALF_SHUTTER)?;
         let after = ends_at(frame + HALF_SHUTTER)?;
         Ok(Some([0, 1].map(|side| (after[side] - before[side]) * world.fps / (2.0 * HALF_SHUTTER))))
     }
 
-    /// The place of an end that closes on its target exponentially. It never sinks into that target, or passes through
-    /// it.
+    /// The place of an end that trails behind its target, and stops at any part of that target which is in its way.
     fn trailing_end(&self, world: &World, domain: &Domain, frame: f64) -> Result<DVec3> {
+        let wanted = self.lagging_place(world, &domain.ends.target, frame)?;
+        let lift = domain.ends.target.normal.unwrap_or_default() * TRAIL_LIFT * domain.gap();
+        let hit = domain.struck().and_then(|struck| struck.collider.first_hit(domain.target() + lift, wanted + lift));
+        Ok(hit.map_or(wanted, |(_, hit)| hit.position))
+    }
+
+    /// The place of an end that closes exponentially on its `target`, which is given at the same `time`. It never sinks
+    /// into the surface there.
+    fn lagging_place(&self, world: &World, target: &Contact, time: f64) -> Result<DVec3> {
         // The lag is the exponential mean of the target's past places, sampled at quantiles so that all have equal
         // weight.
-        let target_now = self.target_between_frames(world, frame)?;
+        let target_now = self.target_between_frames(world, time)?;
         let mut total_lag = DVec3::ZERO;
         for sample in 0..TRAIL_SAMPLES {
             let quantile = (f64::from(sample) + 0.5) / f64::from(TRAIL_SAMPLES);
             let seconds_ago = -self.drift.trail * libm::log(quantile);
-            total_lag += self.target_between_frames(world, frame - seconds_ago * world.fps)? - target_now;
+            total_lag += self.target_between_frames(world, time - seconds_ago * world.fps)? - target_now;
         }
         let lag = total_lag / f64::from(TRAIL_SAMPLES);
-        let normal = domain.ends.target.normal.unwrap_or_default();
-        let wanted = domain.target() + lag - normal * lag.dot(normal).min(0.0);
-        let lift = normal * TRAIL_LIFT * domain.gap();
-        let hit = domain.struck().and_then(|struck| struck.collider.first_hit(domain.target() + lift, wanted + lift));
-        Ok(hit.map_or(wanted, |(_, hit)| hit.position))
+        let normal = target.normal.unwrap_or_default();
+        Ok(target.position + lag - normal * lag.dot(normal).min(0.0))
     }
 
     /// The place of the target at a time, on the straight line between its places on the whole frames to either side.
