@@ -24,7 +24,7 @@ pub(crate) struct ShapeArea {
 impl ShapeArea {
     pub fn new(shape: &StoredMesh) -> Self {
         let normal = |triangle: usize| shape.triangle(triangle as u32).normal();
-        let totals = running_totals((0..shape.triangles().len()).map(|triangle| normal(triangle).length()));
+        let totals = area_totals(shape);
         let mut normals = Vec::with_capacity(SAMPLED_NORMALS);
         for sample in 0..SAMPLED_NORMALS {
             let within_share = (GOLDEN_STEP * (sample + 1) as f64).fract();
@@ -38,13 +38,23 @@ impl ShapeArea {
     /// Returns the area after a transform, given the `matrix` that scales the shape's normals as it does areas. It is an
     /// estimate if the shape is stretched unevenly.
     pub fn transformed(&self, matrix: DMat3) -> f64 {
-        let area_scales = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
-        if area_scales.min_element() >= (1.0 - EVEN_SCALE_TOLERANCE) * area_scales.max_element() {
-            return self.total * area_scales.x;
+        if is_even_scale(matrix) {
+            return self.total * matrix.x_axis.length();
         }
         let scale_sum: f64 = self.normals.iter().map(|normal| (matrix * normal.as_dvec3()).length()).sum();
         self.total * scale_sum / SAMPLED_NORMALS as f64
     }
+}
+
+/// Returns whether a matrix scales its three axes alike.
+pub(crate) fn is_even_scale(matrix: DMat3) -> bool {
+    let scales = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());
+    scales.min_element() >= (1.0 - EVEN_SCALE_TOLERANCE) * scales.max_element()
+}
+
+/// Returns the running total of the areas of a shape's triangles.
+pub(crate) fn area_totals(shape: &StoredMesh) -> Vec<f64> {
+    running_totals((0..shape.triangles().len() as u32).map(|triangle| shape.triangle(triangle).normal().length()))
 }
 
 /// One item that a random number picked from a list.

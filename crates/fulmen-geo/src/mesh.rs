@@ -14,9 +14,9 @@ use crate::area::{pick, point_in_triangle, running_totals};
 use crate::bvh::{BestFace, BoxTree, FoundFace, Query, SharedTree};
 use crate::{Anchor, MeshPart, SurfacePoint};
 
-/// A group with more parts than this has loose bounds. Tight bounds need every point of every turned part, and among so
-/// many parts the difference is small beside the whole.
-const MAX_PARTS_FOR_TIGHT_BOUNDS: usize = 4096;
+/// A group with more points than this, counting every instance, has loose bounds. Tight bounds may need every point of
+/// every turned part, and in so large a set the difference is small beside the whole.
+const MAX_POINTS_FOR_TIGHT_BOUNDS: usize = 30_000_000;
 
 /// The faces of an object, as parts. Cloning a mesh copies none of them.
 #[derive(Clone, Debug, Default)]
@@ -200,14 +200,13 @@ impl Mesh {
     ) -> Option<FoundFace<Q::Found>> {
         let mut best = BestFace::within(limit);
         for (first_index, group) in self.numbered_groups() {
-            let slot_of = |number: u32| Some(shared_tree?.slot(number));
             if let [only_part] = &group.parts[..] {
-                only_part.search(first_index, query, &mut best, || slot_of(first_index));
+                only_part.search(first_index, query, &mut best, shared_tree);
                 continue;
             }
             group.tree().search(query, best.cost, |index| {
                 let number = first_index + index;
-                group.parts[index as usize].search(number, query, &mut best, || slot_of(number));
+                group.parts[index as usize].search(number, query, &mut best, shared_tree);
                 best.cost
             });
         }
@@ -218,7 +217,8 @@ impl Mesh {
 impl PartGroup {
     fn bounds(&self) -> [DVec3; 2] {
         *self.bounds.get_or_init(|| {
-            let is_tight = self.parts.len() <= MAX_PARTS_FOR_TIGHT_BOUNDS;
+            let point_count: usize = self.parts.iter().map(|part| part.shape().points().len()).sum();
+            let is_tight = point_count <= MAX_POINTS_FOR_TIGHT_BOUNDS;
             let mut bounds = [DVec3::MAX, DVec3::MIN];
             for part in &self.parts {
                 let loosely_widened = union(bounds, part.loose_bounds());

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DMat3, DVec3, Vec3Swizzles};
 
-use crate::area::running_totals;
-use crate::bvh::{BestFace, FoundFace, Query, SearchSpace, TreeSlot, TriangleTree};
+use crate::area::{is_even_scale, running_totals};
+use crate::bvh::{BestFace, FoundFace, Query, SearchSpace, SharedTree, SlotKey, TriangleTree};
 use crate::triangle::Triangle;
 use crate::{Anchor, Shape, SurfacePoint};
 
@@ -169,8 +169,13 @@ impl MeshPart {
         self.shape.area().transformed(self.normal_matrix())
     }
 
-    /// Returns the running total of twice the triangles' areas.
+    /// Returns the running total of numbers that are in proportion to the triangles' areas.
+    ///
+    /// An instance uses its shape's totals even if it is stretched, so that a forest needs no list for each tree.
     pub(crate) fn area_totals(&self) -> &[f64] {
+        if self.is_instance || is_even_scale(self.normal_matrix()) {
+            return self.shape.area_totals();
+        }
         self.index().area_totals.get_or_init(|| {
             let triangles = 0..self.triangle_count() as u32;
             running_totals(triangles.map(|triangle| self.triangle(triangle).normal().length()))
@@ -179,15 +184,15 @@ impl MeshPart {
 
     /// Offers `best` each face of this part that may cost less than it. `number` is the part's index in its mesh.
     ///
-    /// The shape's tree is not built for a query that cannot reach the shape's box. `tree_slot` gives the place where a
-    /// tree from another frame may be found.
+    /// The shape's tree is not built for a query that cannot reach the shape's box. `shared_tree` holds the trees of the
+    /// object's other frames.
     #[inline(always)]
     pub(crate) fn search<Q: Query>(
         &self,
         number: u32,
         query: &Q,
         best: &mut BestFace<Q::Found>,
-        tree_slot: impl FnOnce() -> Option<Arc<TreeSlot>>,
+        shared_tree: Option<&SharedTree>,
     ) {
         let index = self.index();
         let shape = index.transformed_shape.as_ref().unwrap_or(&self.shape);
@@ -195,7 +200,10 @@ impl MeshPart {
         if !shape.is_indexed() && !TriangleTree::may_hold(shape.stored.bounds, &bounds, best.cost) {
             return;
         }
-        let tree = shape.tree.get_or_init(|| TriangleTree::new(&shape.stored, tree_slot().as_deref()));
+        let tree = shape.tree.get_or_init(|| {
+            let key = if self.is_instance { SlotKey::Instanced(self.triangle_count()) } else { SlotKey::Part(number) };
+            TriangleTree::new(&shape.stored, shared_tree.map(|shared| shared.slot(key)).as_deref())
+        });
         let exact_query = query.relative_to(index.origin);
         let limit = best.cost;
         // The test is inlined so that it is compiled with the instruction set of the search.

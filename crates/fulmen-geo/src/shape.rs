@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec3};
 
 use crate::Primvar;
-use crate::area::ShapeArea;
+use crate::area::{ShapeArea, area_totals};
 use crate::bvh::TriangleTree;
 use crate::stored_mesh::{StoredFaces, StoredMesh};
 
@@ -23,6 +23,7 @@ pub struct Shape {
     primvars: Vec<Arc<Primvar>>,
     pub(crate) tree: OnceLock<TriangleTree>,
     area: OnceLock<ShapeArea>,
+    area_totals: OnceLock<Vec<f64>>,
     point_normals: OnceLock<Box<[Vec3]>>,
 }
 
@@ -51,6 +52,7 @@ impl Shape {
             primvars: Vec::new(),
             tree: OnceLock::new(),
             area: OnceLock::new(),
+            area_totals: OnceLock::new(),
             point_normals: OnceLock::new(),
         }
     }
@@ -112,6 +114,11 @@ impl Shape {
             }
             normals.into_iter().map(|normal| normal.normalize_or_zero().as_vec3()).collect()
         })
+    }
+
+    /// Returns the running total of twice the triangles' areas.
+    pub(crate) fn area_totals(&self) -> &[f64] {
+        self.area_totals.get_or_init(|| area_totals(&self.stored))
     }
 
     pub(crate) fn area(&self) -> &ShapeArea {

@@ -63,7 +63,7 @@ impl BoxTree {
         holds
     }
 
-    /// Calls `visit` with each item in which a face may cost at most `limit`. That returns the limit for the rest of
+    /// Calls `visit` with each item in which a face may cost at most `limit`. `visit` returns the limit for the rest of
     /// the search.
     #[inline]
     pub(crate) fn search(&self, query: &impl Query, limit: f32, visit: impl FnMut(u32) -> f32) {

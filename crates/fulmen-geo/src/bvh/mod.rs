@@ -26,7 +26,7 @@ use glam::DVec3;
 pub use self::box_tree::BoxTree;
 pub(crate) use self::queries::{CrossingQuery, NearestQuery, Query, SearchSpace};
 pub use self::triangle_tree::SharedTree;
-pub(crate) use self::triangle_tree::{TreeSlot, TriangleTree};
+pub(crate) use self::triangle_tree::{SlotKey, TriangleTree};
 
 /// The state of a search for the face of least cost.
 pub(crate) struct BestFace<F> {

@@ -45,8 +45,18 @@ struct TreeLayout {
 /// the tree of another frame and need not build its own.
 #[derive(Clone, Default)]
 pub struct SharedTree {
-    /// The slot of each part that has needed a tree, by the part's index.
-    slots: Arc<Mutex<FxHashMap<u32, Arc<TreeSlot>>>>,
+    /// The slot of each shape that has needed a tree.
+    slots: Arc<Mutex<FxHashMap<SlotKey, Arc<TreeSlot>>>>,
+}
+
+/// Finds a shape's slot again on another frame. A wrong slot costs only time, since a tree is refitted only to the
+/// triangles that it was built for.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum SlotKey {
+    /// The index of the one part that shows the shape.
+    Part(u32),
+    /// The number of triangles of an instanced shape. A query may reach any of its instances first.
+    Instanced(usize),
 }
 
 /// Holds the latest tree that was built for one part of an animated object.
@@ -65,9 +75,8 @@ struct BuiltTree {
 }
 
 impl SharedTree {
-    /// Returns the slot of the part with this index.
-    pub(crate) fn slot(&self, part: u32) -> Arc<TreeSlot> {
-        self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(part).or_default().clone()
+    pub(crate) fn slot(&self, key: SlotKey) -> Arc<TreeSlot> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
     }
 }
 
@@ -126,7 +135,7 @@ impl TriangleTree {
         Self { layout, nodes, leaf_blocks: (0..block_count).map(|_| OnceLock::new()).collect() }
     }
 
-    /// Calls `visit` with each triangle that may cost at most `limit`. That returns the limit for the rest of the
+    /// Calls `visit` with each triangle that may cost at most `limit`. `visit` returns the limit for the rest of the
     /// search. `shape` must be the one that the tree was fitted to.
     #[inline]
     pub fn search(&self, shape: &StoredMesh, bounds: &impl CostBounds, limit: f32, mut visit: impl FnMut(u32) -> f32) {

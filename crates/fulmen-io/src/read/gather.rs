@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use fulmen_geo::{Camera, Curves, Lens, MarkElement, MarkId, MeshPart, Pose};
-use glam::DAffine3;
+use glam::{DAffine3, DMat3};
 use rustc_hash::FxBuildHasher;
 
 use super::error::Parsed;
@@ -28,6 +28,8 @@ pub(super) fn take_parts(node_id: u64, geometry: &mut Arc<Geometry>, matrix: DAf
         instance.transformed(matrix)
     };
     let mut parts = Vec::from_iter(instances.into_iter().map(place_instance));
+    // An instance that is scaled to nothing is hidden, as a node is. It must not remain as a point that can be struck.
+    parts.retain(|part| part.transform().matrix3 != DMat3::ZERO);
     parts.extend(geometry.shape.clone().map(|shape| MeshPart::new(node_id, shape, matrix)));
     for part in &parts {
         let [low, high] = part.loose_bounds();

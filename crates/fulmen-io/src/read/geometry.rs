@@ -236,7 +236,7 @@ pub(super) struct GeometryBudget {
 }
 
 impl GeometryBudget {
-    /// Counts so many copies of a geometry.
+    /// Counts `copies` copies of a geometry. Shared faces count once.
     pub fn add(&mut self, geometry: &Geometry, copies: usize) -> Parsed<()> {
         let mut latest_address = 0;
         for shape in geometry.shapes() {

@@ -180,7 +180,7 @@ pub(super) struct NodeLookups {
     children: OnceLock<Vec<Vec<usize>>>,
     /// The times between which the default animation changes any node.
     default_span: OnceLock<Option<[f64; 2]>>,
-    /// The nodes that have each name or alias, with its punctuation taken out.
+    /// The nodes that have each name or alias, with its punctuation turned into underscores.
     pub nodes_by_name: OnceLock<FxHashMap<String, Vec<usize>>>,
 }
 

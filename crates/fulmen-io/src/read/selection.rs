@@ -5,8 +5,8 @@
 //! with everything below it, or else the whole model. Its nodes are its *members*. A *locator* is a bare position, such
 //! as an empty or a bone, and a *clip* is one of several named animations in a glTF file.
 //!
-//! The members that never change are read once, and all poses share their faces. So the cost of a pose depends on what
-//! moves, and not on the size of the set.
+//! The members that never change are read once, and all poses share their faces. So still faces add nothing to a
+//! pose's cost. Still curves, particles and locators are placed again for each pose.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};

@@ -1,7 +1,7 @@
 //! This module reads the geometry that some nodes of a model show at one time, and places it in the scene.
 //!
 //! A *node* is one object of the model's file. The nodes that never change are read once. Those that move are read for
-//! each time, and are added to the first without copying any face.
+//! each time, and are joined to the still ones without copying any face.
 
 use std::path::Path;
 use std::sync::Arc;

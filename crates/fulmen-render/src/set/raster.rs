@@ -23,7 +23,7 @@ pub(super) const SUBPIXELS: [DVec2; 4] =
 /// An object is traced if it has more triangles in view than this for each sample. A ray costs about as much as that
 /// many small triangles.
 const MAX_TRIANGLES_PER_SAMPLE: usize = 32;
-/// An object is traced in any case if it has more triangles in view than this, which bounds the memory of the bands.
+/// An object is traced in any case if it has more triangles in view than this, which bounds that object's memory.
 const MAX_SCANNED_TRIANGLES: usize = 50_000_000;
 
 /// The set's triangles as one view sees them.

@@ -50,8 +50,9 @@ impl ScanSpan {
 #[derive(Clone, Copy)]
 struct ScanEdge {
     slope: f64,
-    /// The two are the edge's `x_at_top`, if it bounds the triangle on that side. Otherwise they are infinite.
+    /// This is `x_at_top` if the edge bounds the triangle on the left, and otherwise minus infinity.
     as_left: f64,
+    /// This is `x_at_top` if the edge bounds the triangle on the right, and otherwise infinity.
     as_right: f64,
 }
 

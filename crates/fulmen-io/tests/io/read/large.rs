@@ -56,3 +56,15 @@ fn the_poses_of_a_set_with_a_moving_prop_share_the_rest() {
     assert!(Arc::ptr_eq(car_of(&first).shape(), car_of(&last).shape()));
     assert_eq!(car_of(&last).bounds(), [dvec3(89.0, -10.0, -1.0), dvec3(91.0, -8.0, 1.0)]);
 }
+
+#[test]
+fn an_instance_that_is_scaled_to_nothing_is_hidden_and_the_others_keep_their_paint() {
+    let painted = "float3[] scales = [(0, 0, 0), (1, 1, 1)]\n def Mesh 'prototype' {\n \
+                   point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]\n int[] faceVertexCounts = [3]\n \
+                   int[] faceVertexIndices = [0, 1, 2]\n float[] primvars:wet = [1, 1, 1] (interpolation = 'vertex')\n}";
+    let model = open("a.usda", format!("{HEADER}{}", row("row", 2, DVec3::X * 10.0, painted))).unwrap();
+    let pose = model.object(None, &ReadOptions::default()).unwrap().pose(0.0).unwrap();
+    assert_eq!(pose.mesh.bounds(), Some([dvec3(10.0, 0.0, 0.0), dvec3(11.0, 1.0, 0.0)]));
+    let sampled = fulmen_geo::Mask::new(&pose, "wet").unwrap().sample([0.1, 0.5, 0.5]).unwrap();
+    assert!(sampled.position.x > 10.0);
+}
