@@ -26,7 +26,8 @@ _CLOUD = (0.0, 0.0, 1.0)
 # Values of `octave_share`. Most of a corona's light is close to the channel, and most of any other glow's is far off.
 # A channel that does not glare has hardly any narrow part in its halo either.
 _CORONA_OCTAVE_SHARE = 1.7
-_WIDE_OCTAVE_SHARE = 0.55
+_HALO_OCTAVE_SHARE = 0.42
+_CLOUD_OCTAVE_SHARE = 0.55
 _NO_GLARE_OCTAVE_SHARE = 0.2
 # A branch's width is the trunk's times the square root of its energy. For that, an energy counts as at least this.
 _MIN_ENERGY = 0.01
@@ -175,7 +176,7 @@ def channel_sources(g: Graph) -> None:
     has_corona = g.is_greater(g.multiply(g.named("energy"), g.named("life"), glare), _FAINTEST_GLARE)
     corona = sources(corona_size, g.multiply(glare, has_corona), _CORONA)
     corona = g.store(corona, "octave_share", _CORONA_OCTAVE_SHARE)
-    halo_octave_share = g.multiply_add(glare, _WIDE_OCTAVE_SHARE - _NO_GLARE_OCTAVE_SHARE, _NO_GLARE_OCTAVE_SHARE)
+    halo_octave_share = g.multiply_add(glare, _HALO_OCTAVE_SHARE - _NO_GLARE_OCTAVE_SHARE, _NO_GLARE_OCTAVE_SHARE)
     halo = g.store(sources(halo_size, 1, _HALO), "octave_share", halo_octave_share)
     g.finish("Points", "Geometry", g.join(corona, halo))
 
@@ -196,7 +197,7 @@ def cloud_sources(g: Graph) -> None:
     points = g.move_by(copies["Geometry"], offset)
     points = g.store(points, "spread", g.multiply(radius, _CLOUD_SOURCE_SPREAD))
     points = g.store_vector(points, "tint", (1, 1, 1))
-    points = g.store(points, "octave_share", _WIDE_OCTAVE_SHARE)
+    points = g.store(points, "octave_share", _CLOUD_OCTAVE_SHARE)
 
     brightness = g.component(g.named_vector("cloud"), "X")
     falloff = g.math("EXPONENT", g.multiply(along_row, along_row, -_CLOUD_FALLOFF))

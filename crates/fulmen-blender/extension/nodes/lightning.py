@@ -31,8 +31,10 @@ VERTICES_PER_GLOW = 3
 # A resampled channel has this many points more than its spacing asks for.
 _EXTRA_POINTS = 3
 
-# The emitter leaves out the channels whose mean energy is no more than this.
+# The emitter leaves out the channels whose mean energy is no more than this. The limit is higher for a branch, which
+# would add more noise than light beside its trunk.
 _EMITTER_MIN_ENERGY = 0.2
+_EMITTER_MIN_BRANCH_ENERGY = 0.35
 _EMITTER_SIDES = 3
 # A channel of the emitter has at most `_EMITTER_POINT_BUDGET / Light Spacing` points.
 _EMITTER_POINT_BUDGET = 800
@@ -48,10 +50,12 @@ _MAX_COVERED_SHARE = 0.08
 _FULL_GLARE_ENERGY = 0.7
 
 # A face of a tube is bright if `energy * life * coverage` is above this. A fainter one makes no fireflies.
-_BRIGHT_LIGHT = 0.05
-# The reflection's tubes are this many times as wide as the real ones, since a ray meets only one of two faces that are
-# in the same place.
+_BRIGHT_LIGHT = 0.01
+# The reflection's tubes are at most this many times as wide as the drawn ones, since a ray meets only one of two
+# faces that are in the same place.
 _REFLECTION_WIDTH_RATIO = 0.9
+# Their width is also multiplied by `coverage ** _REFLECTION_NARROWING`. With more, a far bolt's reflection is noisy.
+_REFLECTION_NARROWING = 0.5
 
 # The fog leaves out the channels whose mean energy is no more than this.
 _FOG_MIN_ENERGY = 0.1
@@ -198,11 +202,13 @@ def reflection(g: Graph) -> None:
     """A copy of the tubes' bright faces, for rough water and glass to show"""
     g.declare("Tubes", "Geometry")
     mesh = g.keep(g.input("Tubes"), g.named("is_bright"), "FACE")
-    mesh = g.move_by(mesh, g.vector("SCALE", g.named_vector("to_axis"), 1 - _REFLECTION_WIDTH_RATIO))
-    g.finish("Mesh", "Geometry", g.store(mesh, "coverage", g.divide(g.named("coverage"), _REFLECTION_WIDTH_RATIO)))
+    # Cycles spends light samples on these faces by their area, so a widened tube goes part of the way back.
+    width_ratio = g.multiply(g.power(g.named("coverage"), _REFLECTION_NARROWING), _REFLECTION_WIDTH_RATIO)
+    mesh = g.move_by(mesh, g.vector("SCALE", g.named_vector("to_axis"), g.subtract(1, width_ratio)))
+    g.finish("Mesh", "Geometry", g.store(mesh, "coverage", g.divide(g.named("coverage"), width_ratio)))
 
 
-def _strong_channels(g: Graph, min_energy: float) -> NodeSocket:
+def _strong_channels(g: Graph, min_energy: NodeSocket | float) -> NodeSocket:
     """The curves in the group's input that are lit, and whose mean energy is above a limit."""
     is_strong = g.is_greater(_curve_mean(g, "energy"), min_energy)
     return g.keep(g.input("Curves"), g.multiply(is_strong, _curve_mean(g, "life")), "CURVE")
@@ -221,7 +227,9 @@ def emitter(g: Graph) -> None:
     g.declare("Curves", "Geometry")
     g.declare("Strength", "Float")
     g.declare("Spacing", "Float")
-    curves = _strong_channels(g, _EMITTER_MIN_ENERGY)
+    is_branch = g.is_greater(_curve_mean(g, "branch_depth"), 0.5)
+    min_energy = g.switch(is_branch, _EMITTER_MIN_ENERGY, _EMITTER_MIN_BRANCH_ENERGY, input_type="FLOAT")
+    curves = _strong_channels(g, min_energy)
     # Cycles aims its light samples by area, and cannot see an attribute. So the width carries the brightness.
     width = g.multiply(g.named("width"), g.named("energy"), g.named("life"), g.input("Strength"))
 

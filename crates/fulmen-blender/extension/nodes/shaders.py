@@ -52,10 +52,12 @@ _GLOW_LAYERS = ("Corona", "Halo", "Cloud")
 # between the normal and the view.
 _PROFILE_EXPONENT = 4
 _PROFILE_SCALE = 15 / 8
-# Under Blender's default view transform, this gives branches the light that they have in photographs. A trunk needs far
-# more light to reach white:
-# strength = Core Strength * (_HAIRLINE_SHARE + (1 - _HAIRLINE_SHARE) * glare ** _TRUNK_EXPONENT)
-_HAIRLINE_SHARE = 0.45
+# Blender's default view transform crushes faint light, and needs far more than 1 to reach white. So the faintest
+# branches are lifted a little, and a trunk a lot. The numbers are fitted to photographs:
+# hairline = _HAIRLINE_SHARE * energy ** -_HAIRLINE_LIFT
+# strength = Core Strength * (hairline + (1 - _HAIRLINE_SHARE) * glare ** _TRUNK_EXPONENT)
+_HAIRLINE_SHARE = 0.36
+_HAIRLINE_LIFT = 0.12
 _TRUNK_EXPONENT = 4
 
 # The noise that gives a cloud deck its light and dark. The vertical scale flattens its billows.
@@ -68,7 +70,7 @@ _BILLOW_FLOOR = 0.15
 
 # The strength that Cycles takes the reflection to have as a light. With less, duller surfaces get fireflies from it.
 # With more, it draws samples away from the lights that do light the set.
-_REFLECTION_SAMPLING_STRENGTH = 5
+_REFLECTION_SAMPLING_STRENGTH = 3
 WHITE = (1, 1, 1, 1)
 
 
@@ -146,7 +148,8 @@ def _core_radiance(g: Graph) -> NodeSocket:
 
     # `coverage` dims a tube that is drawn wider than its channel.
     light = g.multiply(attribute(g, "energy"), attribute(g, "life"), attribute(g, "coverage"))
-    share = g.multiply_add(g.power(glare, _TRUNK_EXPONENT), 1 - _HAIRLINE_SHARE, _HAIRLINE_SHARE)
+    hairline = g.divide(_HAIRLINE_SHARE, g.power(attribute(g, "energy"), _HAIRLINE_LIFT))
+    share = g.multiply_add(g.power(glare, _TRUNK_EXPONENT), 1 - _HAIRLINE_SHARE, hairline)
     strength = g.multiply(share, g.input("Core Strength"))
     # A tube is brightest along its middle, so that up close it has no hard edge.
     profile = g.multiply(g.power(facing, _PROFILE_EXPONENT), _PROFILE_SCALE)
