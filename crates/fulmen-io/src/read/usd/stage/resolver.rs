@@ -124,7 +124,9 @@ impl OutlineResolver {
         let layer = self.layer(identifier)?;
         let omissions = self.address(identifier).and_then(|address| self.hidden().omissions.layers.get(&address));
         let omissions = omissions.cloned().unwrap_or_default();
-        let text = self.state.internal_arcs.borrow_mut().add(&layer).and_then(|()| outline(&layer, &omissions));
+        // The outline comes first, because it refuses a path that is too long to count the arcs of quickly.
+        let count_arcs = |text| self.state.internal_arcs.borrow_mut().add(&layer).map(|()| text);
+        let text = outline(&layer, &omissions).and_then(count_arcs);
         text.map_err(|cause| layer.blame(cause.into()))
     }
 }
