@@ -18,13 +18,15 @@ from usd_oracle import first_points
 from usd_random import StageMaker, write_layers
 
 SECONDS = "0.2,0.9"
-# About 70% of these stages are read. The floor keeps a new reason for refusal from hiding faults.
-LEAST_SHARE_READ = 0.69
+# About 70% of these stages are read, and 68% of the first 300. The floor keeps a new reason for refusal from hiding
+# faults.
+LEAST_SHARE_READ = 0.67
 # Each of these stages has a structure that the `openusd` crate composes differently, and that the first seeds lack.
 RARE_SEEDS = [
     *[100490, 200011, 200099, 200945, 201038, 201961, 202238, 202409, 202937, 203018, 203233, 203447, 203707, 203855],
     *[300018, 300582, 300665, 301370, 301515, 301834, 302680, 303772, 303899],
     *[404087, 404119, 407378, 505939, 508179, 510680, 515722, 901174, 905425, 906388, 906656],
+    *[953246, 961674, 964022],
 ]
 # On this stage the `openusd` crate panics.
 PANIC_SEED = 200305

@@ -171,7 +171,11 @@ fn mark_several_specializes(graph: &mut PrimGraph, classes: &[WrittenClass]) {
         let is_under_earlier = graph.chain(start).any(|node| node.arc == ArcType::Specialize && !node.is_new);
         // OpenUSD may take the contents of an instance from another instance, which is not in a specialized class.
         let is_in_instance = graph.outer_instance.is_some();
-        is_in_another_stack_too || (is_under_earlier && (is_in_instance || paths::depth(&class.path) > 1))
+        let is_ancestors_class_too = graph.nodes.iter().any(|node| {
+            node.arc == ArcType::Specialize && !node.is_new && paths::ancestor(&node.path, node.levels_up) == class.path
+        });
+        let is_inner = paths::depth(&class.path) > 1;
+        is_in_another_stack_too || (is_under_earlier && (is_in_instance || is_inner || is_ancestors_class_too))
     };
     if !specialized.iter().any(is_traced_differently) {
         return;
