@@ -79,7 +79,7 @@ def test_alpha_never_darkens_a_plate_and_z_is_the_channels_depth(fulmen: Fulmen,
     render(
         fulmen,
         tmp_path,
-        f"{level}{STRIKE}branches = 0\nguide = [[0, 0, 100], [10, 0, 0]]\nguide_strength = 1",
+        f"{level}{STRIKE}branches = 0\nguide = [[0, 0, 100], [10, 0, 0]]\nguide_strength = 1\ngrowth.variety = 0",
         "a.exr",
         SIZE,
     )
@@ -148,7 +148,9 @@ def test_the_bytes_are_the_same_on_any_threads(fulmen: Fulmen, element: Path, tm
 def test_keyed_colours_reach_each_layer(fulmen: Fulmen, tmp_path: Path) -> None:
     look = "core = [1, 0, 0]\ncorona = [0, 1, 0]\nhalo = { 1 = [0, 0, 1], 3 = [1, 0, 0] }"
     clear = "render = { afterglow = 0, visibility = 1e9 }"
-    scene = f'frames = "1-3"\n{clear}\n{CAMERA}[[arc]]\nfrom = [0, 0, 90]\nto = [9, 0, 9]\n[arc.look]\n{look}'
+    # The core of a faint channel takes some of the corona's colour, so this arc is one strong channel.
+    arc = "[[arc]]\nfrom = [0, 0, 90]\nto = [9, 0, 9]\nforks = 0\nunevenness = 0"
+    scene = f'frames = "1-3"\n{clear}\n{CAMERA}{arc}\n[arc.look]\n{look}'
     render(fulmen, tmp_path, scene, "a.#.exr", SIZE)
     sums = np.array([read(tmp_path / "a.2.exr", layer).sum(axis=(0, 1)) for layer in LAYERS[:3]])
     np.testing.assert_allclose(sums / sums.max(axis=1, keepdims=True), [(1, 0, 0), (0, 1, 0), (1, 0, 1)], atol=1e-3)

@@ -78,7 +78,7 @@ const OF_ARMS: [&str; 3] = ["growth.arms", "growth.stem", "growth.spread"];
 const GUIDING: [&str; 3] = ["guide", "guide_strength", "guide_radius"];
 
 /// The settings that shape or light only a bolt's branches, and never its trunk.
-const OF_BRANCHES: [&str; 10] = [
+const OF_BRANCHES: [&str; 9] = [
     "branch_brightness",
     "tortuosity.branches",
     "growth.branch_amount",
@@ -86,7 +86,6 @@ const OF_BRANCHES: [&str; 10] = [
     "growth.branch_angle",
     "growth.branch_bias",
     "growth.bushiness",
-    "growth.variety",
     "growth.flatten",
     "growth.plane",
 ];
@@ -234,7 +233,8 @@ impl<'a> IdleSearch<'a> {
             if arc.forks.map(f64::from).highest() == 0.0 {
                 self.add(&["fork_length", "flicker"], "with `forks = 0`");
                 if has_target && is_one_directed_trunk(&arc.channel) {
-                    self.add(&["branches"], "with `forks = 0`");
+                    // In a flash `growth.variety` also changes the trunk's width, but in an arc it does not.
+                    self.add(&["branches", "growth.variety"], "with `forks = 0`");
                     self.add(&OF_BRANCHES, "with `forks = 0`");
                 }
             }
