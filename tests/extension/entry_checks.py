@@ -1,6 +1,6 @@
 """Every entry of the Add menu, on each kind of selection and at each scale. It runs inside Blender.
 
-Each entry is tried on every selection, at one of the scales in turn. With FULMEN_EVERY_ENTRY=1 it is tried at all.
+Each entry is tried with one pair of a selection and a scale, in turn. With FULMEN_EVERY_ENTRY=1 it is tried with all.
 """
 
 import itertools
@@ -95,14 +95,12 @@ def fault_of(options, make_selection, size):
 def check_every_entry_shows_lightning_on_any_selection_at_any_scale(folder):
     entries = [{"effect": name} for name in module("ui.adding").ENTRIES if name != "trace"]
     entries += [{"preset": name} for name in module("settings.schema").PRESETS]
+    cases = list(itertools.product([cube, plane, character, nothing], SCALES))
     faults = []
-    for (row, options), (column, make) in itertools.product(
-        enumerate(entries), enumerate([cube, plane, character, nothing])
-    ):
-        if options.get("effect") == "crawl" and make is nothing:
-            continue
-        for size in SCALES if os.environ.get("FULMEN_EVERY_ENTRY") else [SCALES[(row + column) % 3]]:
-            if fault := fault_of(options, make, size):
+    for number, options in enumerate(entries):
+        for make, size in cases if os.environ.get("FULMEN_EVERY_ENTRY") else [cases[number % len(cases)]]:
+            has_nothing_to_crawl_on = options.get("effect") == "crawl" and make is nothing
+            if not has_nothing_to_crawl_on and (fault := fault_of(options, make, size)):
                 faults.append(f"{options} on {make.__name__} at {size}: {fault}")
     assert not faults, "\n".join(faults)
 

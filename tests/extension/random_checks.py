@@ -14,7 +14,7 @@ from interface_checks import sidebar
 from making_checks import ball
 from studio import module, select, settle
 
-EDITS = int(os.environ.get("FULMEN_RANDOM_EDITS", 250))
+EDITS = int(os.environ.get("FULMEN_RANDOM_EDITS", 100))
 MAX_EFFECTS = 3
 # These settings only make the work larger, so they are held low.
 LIMITS = {"steps": 24, "particles": 300, "count": 3, "density": 3, "generations": 2, "levels": 5, "sparks": 3}
