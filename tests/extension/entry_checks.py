@@ -85,7 +85,7 @@ def fault_of(options, make_selection, size):
     if options.get("effect") == "cloud":
         return None if len(seen(lights(bolt), obj)) else "no light is in the picture"
     places = seen(rings["position"][rings["life"] > 0], obj) if "life" in rings else []
-    # A Jacob's ladder starts across its narrowest gap, and is rightly small there.
+    # The arc of a Jacob's ladder is rightly small beside its rods.
     least_size = 0.01 if options.get("preset") == "jacobs-ladder" else 0.08
     if len(places) < 15 or np.ptp(places, axis=0).max() < least_size:
         return f"only {len(places)} points of it are in the picture"

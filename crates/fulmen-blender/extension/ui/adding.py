@@ -29,6 +29,8 @@ _DEFAULT_RISE = Vector((-0.1, 0, 1))
 # The contact is at least this many frames into the shot, to leave time for the leader: the faint channel that feels its
 # way to the target before the flash.
 _LEADER_FRAMES = 5
+# A new arc that rises is shown this far into the time that it keeps one path.
+_SHOWN_SHARE_OF_CLIMB = 0.6
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,14 @@ def _make_time_for_leader(bolt: Object, scene: bpy.types.Scene) -> None:
     earliest = min(scene.frame_start + leader_frames, scene.frame_end)
     if effect.frame < earliest:
         bolt.fulmen.contact = earliest
+
+
+def _skip_to_climb(bolt: Object, scene: bpy.types.Scene) -> None:
+    """Moves the playhead into the climb of an arc that rises, since it starts as a speck across its narrowest gap."""
+    arc = bolt.fulmen.arc
+    if bolt.fulmen.effect == "arc" and arc.rise > 0 and arc.redraw > 0:
+        frames = round(_SHOWN_SHARE_OF_CLIMB * animation.fps(scene) / arc.redraw)
+        scene.frame_set(min(scene.frame_current + frames, scene.frame_end))
 
 
 class FULMEN_OT_add(base.Adding):
@@ -141,6 +151,7 @@ class FULMEN_OT_add(base.Adding):
             if self.preset:
                 presets.use(bolt, self.preset)
             _make_time_for_leader(bolt, context.scene)
+            _skip_to_climb(bolt, context.scene)
             draft.grow(bolt, context, goes_to_flash=True)
         except EXPECTED as error:
             bolt.fulmen.problem = explain(error)
