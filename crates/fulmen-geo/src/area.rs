@@ -35,8 +35,8 @@ impl ShapeArea {
         Self { total: totals.last().copied().unwrap_or(0.0), normals }
     }
 
-    /// Returns the area after a transform, given the `matrix` that scales the shape's normals as it does areas. It is an
-    /// estimate if the shape is stretched unevenly.
+    /// Returns the area after a transform, given the `matrix` that scales the shape's normals as it does areas. It is
+    /// an estimate if the shape is stretched unevenly.
     pub fn transformed(&self, matrix: DMat3) -> f64 {
         if is_even_scale(matrix) {
             return self.total * matrix.x_axis.length();
@@ -74,8 +74,8 @@ pub(crate) fn running_totals(weights: impl Iterator<Item = f64>) -> Vec<f64> {
     weights.map(add).collect()
 }
 
-/// Turns a random number in [0, 1) into an item, with a probability in proportion to its weight. Returns `None` if there
-/// are no items.
+/// Turns a random number in [0, 1) into an item, with a probability in proportion to its weight. Returns `None` if
+/// there are no items.
 pub(crate) fn pick(running_totals: &[f64], random: f64) -> Option<PickedItem> {
     let wanted = random * running_totals.last()?;
     let index = running_totals.partition_point(|&total| total <= wanted).min(running_totals.len() - 1);

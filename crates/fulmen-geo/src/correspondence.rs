@@ -260,9 +260,9 @@ impl Correspondence {
         self.neighbours(old, edge, outwards).into_iter().flatten().any(has_left)
     }
 
-    /// Returns the places of the old surface that are nearest to two probes just past the middle of a triangle's `edge`.
-    /// `outwards` runs from the triangle's middle to there. The result is kept with the old pose, for use when it is
-    /// matched with other poses.
+    /// Returns the places of the old surface that are nearest to two probes just past the middle of a triangle's
+    /// `edge`. `outwards` runs from the triangle's middle to there. The result is kept with the old pose, for use when
+    /// it is matched with other poses.
     fn neighbours(&self, part: &MeshPart, edge: Anchor, outwards: DVec3) -> [Option<Anchor>; 2] {
         let mut known = self.from.neighbours.lock().unwrap_or_else(PoisonError::into_inner);
         *known.entry([edge.part, edge.triangle]).or_insert_with(|| {

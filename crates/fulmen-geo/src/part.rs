@@ -184,8 +184,8 @@ impl MeshPart {
 
     /// Offers `best` each face of this part that may cost less than it. `number` is the part's index in its mesh.
     ///
-    /// The shape's tree is not built for a query that cannot reach the shape's box. `shared_tree` holds the trees of the
-    /// object's other frames.
+    /// The shape's tree is not built for a query that cannot reach the shape's box. `shared_tree` holds the trees of
+    /// the object's other frames.
     #[inline(always)]
     pub(crate) fn search<Q: Query>(
         &self,

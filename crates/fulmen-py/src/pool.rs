@@ -1,4 +1,5 @@
-//! Keeps one pool of threads from call to call, since starting a thread for each core can take longer than making a frame.
+//! Keeps one pool of threads from call to call, since starting a thread for each core can take longer than making a
+//! frame.
 //!
 //! rayon's own global pool would not do, because threads do not survive the fork that `multiprocessing` makes. This
 //! pool is stopped before each fork, and is started again when it is next needed.

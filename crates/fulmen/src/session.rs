@@ -13,7 +13,8 @@ use crate::lock::lock;
 use crate::models::Models;
 use crate::{Error, Result};
 
-/// The count of frames is reported at most this many times in one bake, so that a long shot does not flood a farm's log.
+/// The count of frames is reported at most this many times in one bake, so that a long shot does not flood a farm's
+/// log.
 const MAX_REPORTS: usize = 1000;
 
 /// A report on how a bake is going.

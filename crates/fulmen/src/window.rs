@@ -121,8 +121,8 @@ impl SharedFrame {
 }
 
 impl<'a> Window<'a> {
-    /// Adds a task that uses this window, and that also waits for the tasks in `after`. `label` names the kind of work in
-    /// a trace.
+    /// Adds a task that uses this window, and that also waits for the tasks in `after`. `label` names the kind of work
+    /// in a trace.
     pub(crate) fn add_task(
         &self,
         planner: &mut WindowPlanner<'_, '_, 'a>,

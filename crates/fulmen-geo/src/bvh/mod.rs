@@ -1,5 +1,5 @@
-//! This module holds the bounding volume hierarchies (BVHs) that find the face that is nearest to a point, and the first
-//! face that a segment crosses.
+//! This module holds the bounding volume hierarchies (BVHs) that find the face that is nearest to a point, and the
+//! first face that a segment crosses.
 //!
 //! There are two levels. A [`TriangleTree`] covers the triangles of one shape, in that shape's own space. A [`BoxTree`]
 //! covers a list of boxes, such as those of the placed shapes of a set. In both, a node has up to eight children and a
@@ -10,8 +10,8 @@
 //! Embree and parry3d also have instances and can refit a tree. What these trees add is that an answer never depends on
 //! the tree. A search visits every triangle that could be the answer, with a margin for rounding, and a tie goes to the
 //! face with the lowest index. So the result is the same whichever frame a tree was first built for, and on every
-//! processor. Fulmen needs that because the growth of lightning is chaotic: one differing answer grows another bolt, and
-//! the machines of a render farm each start on a different frame. `docs/benchmarks.md` compares their speeds.
+//! processor. Fulmen needs that because the growth of lightning is chaotic: one differing answer grows another bolt,
+//! and the machines of a render farm each start on a different frame. `docs/benchmarks.md` compares their speeds.
 
 mod box_tree;
 mod lanes;

@@ -58,8 +58,8 @@ impl NodeBoxes {
         Self { boxes: nodes, swelling: 1.0 + node_area / leaf_area }
     }
 
-    /// Calls `visit` with each item that may cost at most `limit`. `visit` returns the limit for the rest of the search,
-    /// which must be finite.
+    /// Calls `visit` with each item that may cost at most `limit`. `visit` returns the limit for the rest of the
+    /// search, which must be finite.
     #[inline]
     pub fn search(
         &self,

@@ -74,7 +74,8 @@ impl SearchSpace {
         if !(is_even && is_moderate && skew < MAX_SKEW) {
             return None;
         }
-        // By Gershgorin's circle theorem, skewed unit axes shorten no vector to less than `sqrt(1 - skew)` of its length.
+        // By Gershgorin's circle theorem, skewed unit axes shorten no vector to less than `sqrt(1 - skew)` of its
+        // length.
         let least_scales = (scales * (1.0 - skew).sqrt()).as_vec3();
         let world_rounding = TRANSFORM_ROUNDING / f64::from(least_scales.min_element());
         Some(Self { origin, from_world: to_world.inverse(), least_scales, world_rounding })

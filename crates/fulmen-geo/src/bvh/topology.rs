@@ -3,10 +3,11 @@
 //! are computed elsewhere, so that a deforming mesh can keep its topology.
 //!
 //! It is a linear BVH (Lauterbach et al., "Fast BVH construction on GPUs", 2009). Each item gets a Morton code from the
-//! middle of its box. The code interleaves the bits of X, Y and Z, so items that are near each other have similar codes.
-//! The items are sorted by code, and a list of them is split at the highest bit in which their codes differ.
+//! middle of its box. The code interleaves the bits of X, Y and Z, so items that are near each other have similar
+//! codes. The items are sorted by code, and a list of them is split at the highest bit in which their codes differ.
 //!
-//! A node has up to `LANES` children and a leaf up to `LANES` items, because vector instructions test that many at once.
+//! A node has up to `LANES` children and a leaf up to `LANES` items, because vector instructions test that many at
+//! once.
 
 use glam::Vec3A;
 

@@ -2,8 +2,8 @@
 //!
 //! The tree's *layout* says which triangles are in which leaf. To *refit* a tree is to keep its layout and compute its
 //! boxes again, which is how a deforming mesh avoids building a new tree on each frame. A leaf is searched from a copy
-//! of its triangles that suits vector instructions. Lightning touches little of a large shape, so each copy is made only
-//! when a search first reaches it.
+//! of its triangles that suits vector instructions. Lightning touches little of a large shape, so each copy is made
+//! only when a search first reaches it.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

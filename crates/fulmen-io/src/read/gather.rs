@@ -14,8 +14,8 @@ use rustc_hash::FxBuildHasher;
 use super::error::Parsed;
 use super::geometry::{Geometry, within_reach};
 
-/// Places the faces of a node's geometry: one part for a mesh, and one for each copy that a USD point instancer scatters.
-/// A part that lies absurdly far away is an error.
+/// Places the faces of a node's geometry: one part for a mesh, and one for each copy that a USD point instancer
+/// scatters. A part that lies absurdly far away is an error.
 ///
 /// An instancer's copies are moved out of the geometry if nothing else holds it, since there may be millions of them.
 pub(super) fn take_parts(node_id: u64, geometry: &mut Arc<Geometry>, matrix: DAffine3) -> Parsed<Vec<MeshPart>> {

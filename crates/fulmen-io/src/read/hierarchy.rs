@@ -172,8 +172,8 @@ pub(super) struct Hierarchy {
     pub lookups: NodeLookups,
 }
 
-/// What is worked out about a hierarchy on first use, so that the cost of selecting one object from a file does not grow
-/// with the size of that file.
+/// What is worked out about a hierarchy on first use, so that the cost of selecting one object from a file does not
+/// grow with the size of that file.
 #[derive(Default)]
 pub(super) struct NodeLookups {
     /// The children of each node.

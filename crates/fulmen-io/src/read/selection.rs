@@ -224,8 +224,8 @@ impl SceneObject for ModelSelection {
         if (start..=end).contains(&file_seconds) || self.hierarchy.evaluator.extrapolates() {
             return Ok(read(file_seconds)?);
         }
-        // All times on one side of the animation share a pose, and so share its search trees. It is read a second beyond
-        // that side, since a value that is held may differ on the first time sample itself.
+        // All times on one side of the animation share a pose, and so share its search trees. It is read a second
+        // beyond that side, since a value that is held may differ on the first time sample itself.
         let [before, after] = &self.resting_poses;
         let resting_pose = if file_seconds < start { before } else { after };
         if let Some(pose) = resting_pose.get() {

@@ -1,7 +1,7 @@
 //! A table with a value for each 24-bit colour, which takes memory only for the parts of the colour cube that are used.
 //!
-//! A GIF looks up every pixel of every frame in such a table, which is several times quicker than a hash map. A colour's
-//! red and green pick a *row*, and its blue picks the value in that row.
+//! A GIF looks up every pixel of every frame in such a table, which is several times quicker than a hash map. A
+//! colour's red and green pick a *row*, and its blue picks the value in that row.
 
 /// The red, green and blue bytes of a colour.
 pub(super) type Rgb = [u8; 3];

@@ -13,10 +13,11 @@ use super::colour_table::{ColourTable, Rgb};
 pub(super) const TRANSPARENT_INDEX: u8 = 255;
 /// The number of entries in a GIF's table of colours.
 const TABLE_ENTRIES: usize = 256;
-/// While a picture's colours are counted, the open counts are in a table with two to this power of places. That is small
-/// enough for the processor's cache.
+/// While a picture's colours are counted, the open counts are in a table with two to this power of places. That is
+/// small enough for the processor's cache.
 const OPEN_COUNT_BITS: u32 = 13;
-/// Multiplying by this spreads similar colours over that table. It is 2^32 over the golden ratio, as in Knuth's hashing.
+/// Multiplying by this spreads similar colours over that table. It is 2^32 over the golden ratio, as in Knuth's
+/// hashing.
 const HASH_FACTOR: u32 = 0x9E37_79B9;
 /// How much visible grain counts against a mix: `cost = error² + GRAIN_COST * share * distance²`, where the share is
 /// the second entry's and the distance is between the two entries.

@@ -1,8 +1,8 @@
 //! Finds the *bands*, of [`BAND`] rows each, in which the parts and the triangles of the set may show.
 //!
-//! A *part* is one placement of a shape. A part whose box is out of view is skipped whole, and so is any part or triangle
-//! that falls between the picture's samples. Most parts of a city are hidden by others, so the triangles of a small part
-//! are sorted into bands only when it is first drawn. *Nearness* is `1 / depth`.
+//! A *part* is one placement of a shape. A part whose box is out of view is skipped whole, and so is any part or
+//! triangle that falls between the picture's samples. Most parts of a city are hidden by others, so the triangles of a
+//! small part are sorted into bands only when it is first drawn. *Nearness* is `1 / depth`.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -190,8 +190,8 @@ impl BandFinder {
         }
         let low = low.max(view_low) - SAMPLE_MARGIN;
         let high = high.min(view_high) + SAMPLE_MARGIN;
-        // This numbers the pixel whose sample is the first one past a position. The added pixels keep all that is in view
-        // above zero, where a cast rounds down.
+        // This numbers the pixel whose sample is the first one past a position. The added pixels keep all that is in
+        // view above zero, where a cast rounds down.
         let next_sample = |position: Vec2, place: Vec2| (position - place + (CULLING_MARGIN + 2.0)).as_ivec2();
         let holds_sample = |&place: &Vec2| next_sample(low, place).cmplt(next_sample(high, place)).all();
         if !self.subpixels.iter().any(holds_sample) {

@@ -73,7 +73,8 @@ pub(crate) struct PixelCover {
     pub unmatted: f32,
 }
 
-/// The set at one instant and from one place on the lens, as one of `pass_count` passes sees it. `views` has one view for each of the take's stages.
+/// The set at one instant and from one place on the lens, as one of `pass_count` passes sees it. `views` has one view
+/// for each of the take's stages.
 fn raster_of_pass(
     pass: usize,
     pass_count: usize,
@@ -205,8 +206,8 @@ impl HoldoutBand {
         step * self.samples_per_pixel / step_count..((step + 1) * self.samples_per_pixel).div_ceil(step_count)
     }
 
-    /// For eight pixels of the canvas, from one rightwards: the share of each in which something of this nearness shows,
-    /// going by these `samples` of it. The shares of any that lie beyond the window mean nothing.
+    /// For eight pixels of the canvas, from one rightwards: the share of each in which something of this nearness
+    /// shows, going by these `samples` of it. The shares of any that lie beyond the window mean nothing.
     #[inline(always)]
     pub fn visible_shares<S: Simd>(
         &self,

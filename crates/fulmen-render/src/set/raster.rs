@@ -1,7 +1,7 @@
 //! Draws the set (the scene's solid objects), one *band* of [`BAND`] rows at a time.
 //!
-//! An object consists of *parts*, each of which is one placement of a shape. The parts are drawn from front to back, and
-//! one whose box is already hidden is skipped. An object that has far more triangles in view than the picture has
+//! An object consists of *parts*, each of which is one placement of a shape. The parts are drawn from front to back,
+//! and one whose box is already hidden is skipped. An object that has far more triangles in view than the picture has
 //! samples, as a forest does, is *traced* instead: a ray is cast through each sample. *Nearness* is `1 / depth`.
 
 use std::ops::Range;

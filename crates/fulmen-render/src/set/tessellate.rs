@@ -42,7 +42,8 @@ fn plane(point: DVec3, normal: DVec3, eye: DVec3) -> Mesh {
         return Mesh::default();
     }
     let (u, v) = normal.any_orthonormal_pair();
-    // A mesh stores its points in `f32`, which would tilt so large a square. So a transform places a square of unit size.
+    // A mesh stores its points in `f32`, which would tilt so large a square. So a transform places a square of unit
+    // size.
     let reach = eye_height * PLANE_REACH;
     let transform = DAffine3::from_cols(u * reach, v * reach, normal * reach, eye - normal * eye_height);
     let corners = [DVec3::X, DVec3::Y, DVec3::NEG_X, DVec3::NEG_Y];

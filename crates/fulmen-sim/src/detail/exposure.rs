@@ -1,8 +1,8 @@
 //! The random factors that make one flash brighter than the next, as if each had been photographed by another camera.
 //!
 //! Each factor is `2^(deviation * variety * n)`, where n is a normal random number and `variety` is the setting. So the
-//! deviations are in *stops*, or doublings. They were fitted to photographs, as docs/growth.md describes. The *trunk* is
-//! the channel from the source to the target.
+//! deviations are in *stops*, or doublings. They were fitted to photographs, as docs/growth.md describes. The *trunk*
+//! is the channel from the source to the target.
 
 use crate::random::Seed;
 

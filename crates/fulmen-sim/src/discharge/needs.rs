@@ -1,8 +1,8 @@
 //! Lists in a plan what it takes to move a grown bolt to one frame.
 //!
-//! Where a bolt's ends have slid to, and how obstacles have bent it, both go on from the frame before. So each is a chain
-//! of steps, one for each frame. The test of whether anything is near the bolt needs no earlier frame, and is a step of
-//! its own. That test is usually all the work there is, and the frames then run in parallel.
+//! Where a bolt's ends have slid to, and how obstacles have bent it, both go on from the frame before. So each is a
+//! chain of steps, one for each frame. The test of whether anything is near the bolt needs no earlier frame, and is a
+//! step of its own. That test is usually all the work there is, and the frames then run in parallel.
 
 use std::sync::Arc;
 
@@ -47,7 +47,8 @@ impl MotionNeeds {
         Self { moved_to: Some(frame), slides, poses: plan.poses(spec.objects(), frame), shutter_poses: Vec::new() }
     }
 
-    /// Lists the steps that slide some bolts up to the frame before this one, as the first frame of a farm's task needs.
+    /// Lists the steps that slide some bolts up to the frame before this one, as the first frame of a farm's task
+    /// needs.
     ///
     /// The bolts go through the frames together. If each went alone, it would pose the objects again on every frame.
     pub fn catch_up<'a, H>(&self, plan: &mut Plan<'a>, lagging_bolts: &[LaggingBolt<'_, H>])

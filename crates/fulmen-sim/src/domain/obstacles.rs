@@ -1,8 +1,8 @@
-//! The *obstacles* of a bolt, which are the objects that none of its lines, or *channels*, may cross. They have one search
-//! tree over all their boxes, whether they are meshes or primitives.
+//! The *obstacles* of a bolt, which are the objects that none of its lines, or *channels*, may cross. They have one
+//! search tree over all their boxes, whether they are meshes or primitives.
 //!
-//! A query visits only the obstacles that are near enough to matter, so an effect that avoids ten thousand objects costs
-//! little more than one that avoids ten.
+//! A query visits only the obstacles that are near enough to matter, so an effect that avoids ten thousand objects
+//! costs little more than one that avoids ten.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, OnceLock};

@@ -47,7 +47,8 @@ pub trait Effect: Send + Sync {
     /// Plans the effect's curves and lights at a moment. The caller adds the layer's name, colours and overall
     /// brightness.
     ///
-    /// Frames are planned one after another, so this must be quick. It leaves all posing and growing to the plan's steps.
+    /// Frames are planned one after another, so this must be quick. It leaves all posing and growing to the plan's
+    /// steps.
     fn plan_layer<'a>(&'a self, plan: &mut Plan<'a>, moment: Moment) -> Assembly<'a, Layer>;
 
     /// Plans the events that start on a moment, in any order. It too must be quick.

@@ -61,8 +61,8 @@ pub struct Growth {
     /// Grows the bolt from both ends alike, so that the halves meet near the middle. Default: false.
     pub two_way: bool,
     /// The number of extra main channels that split off the trunk. Each is about as strong as the trunk, and also
-    /// reaches the target. Default: one in about three of ten flashes of a strike or a storm to `"ground"`, if they have
-    /// no `guide`, `attract` or `within`; otherwise none.
+    /// reaches the target. Default: one in about three of ten flashes of a strike or a storm to `"ground"`, if they
+    /// have no `guide`, `attract` or `within`; otherwise none.
     #[schemars(range(max = 8))]
     pub splits: Option<u32>,
     /// The objects that the trunk's first splits land on, one on each. The bolt has at least as many splits as there

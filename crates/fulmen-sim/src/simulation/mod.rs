@@ -1,7 +1,7 @@
 //! A scene and its objects, checked and ready to give any frame.
 //!
-//! This module plans frames and events, and [`stretch`] makes many of them in parallel. [`volumes`] adds grids of voxels,
-//! and [`warnings`] what may be a mistake.
+//! This module plans frames and events, and [`stretch`] makes many of them in parallel. [`volumes`] adds grids of
+//! voxels, and [`warnings`] what may be a mistake.
 //!
 //! A *shot* is a scene with a range of frames. A *still* is one without: a single sample, with everything fully lit. A
 //! *moment* is either a frame of a shot or the still. An effect's *layer* is its curves and lights at a moment.

@@ -1,15 +1,15 @@
 //! Makes a run of frames from their plans, in parallel, with only a stretch of them in memory.
 //!
 //! A *moment* is one frame of a shot, or the single sample of a scene with no frames. Each moment is planned in turn:
-//! the effects list their poses, bolts and parts, and the caller adds tasks of its own, such as writing a file. A moment
-//! is *open* from then until its tasks and those of all earlier moments have ended. It is then *closed*, which drops
-//! whatever no later moment needs, and makes room to plan another.
+//! the effects list their poses, bolts and parts, and the caller adds tasks of its own, such as writing a file. A
+//! moment is *open* from then until its tasks and those of all earlier moments have ended. It is then *closed*, which
+//! drops whatever no later moment needs, and makes room to plan another.
 //!
-//! The first few open moments are the *stretch*. Only their tasks run, so the memory that frames and poses take does not
-//! grow with the shot. The stretch has three moments for each thread, or fewer if poses are large or
-//! frames have many parts. Bolts are the
-//! exception. One is slow to grow and serves many frames, so moments are planned beyond the stretch until there are
-//! enough bolts for all the threads. In a storm with long dark spells, that is thousands of frames ahead.
+//! The first few open moments are the *stretch*. Only their tasks run, so the memory that frames and poses take does
+//! not grow with the shot. The stretch has three moments for each thread, or fewer if poses are large or frames have
+//! many parts. Bolts are the exception. One is slow to grow and serves many frames, so moments are planned beyond the
+//! stretch until there are enough bolts for all the threads. In a storm with long dark spells, that is thousands of
+//! frames ahead.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};

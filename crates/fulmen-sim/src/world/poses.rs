@@ -39,8 +39,8 @@ impl World {
 
     /// Notes that the running work depends on an object on all the frames from one to another, in either order.
     ///
-    /// Code that remembers what it read, other than in a store, calls this each time. Otherwise the record of the frames
-    /// that went into an output would depend on which frame had been made first.
+    /// Code that remembers what it read, other than in a store, calls this each time. Otherwise the record of the
+    /// frames that went into an output would depend on which frame had been made first.
     pub(crate) fn note_frames_used(&self, name: &str, frames: [f64; 2]) {
         if let Some(serial) = self.objects.get(name).and_then(|entry| entry.serial) {
             serial.note_read(frames);

@@ -1,9 +1,9 @@
 //! Runs a job: it makes the frames in parallel, and feeds every output from the same frames.
 //!
 //! A *moment* is one frame of a shot, or the single sample of a still (a scene with no range of frames). A file is
-//! either a *single*, which holds one moment and is written by one task, or a *stream*, which stays open and takes every
-//! moment in order. All that a stream can work out from one moment alone, such as a picture, is a task of its own, so
-//! that little is left to do in order. Only a stretch of frames is in memory, however long the shot is.
+//! either a *single*, which holds one moment and is written by one task, or a *stream*, which stays open and takes
+//! every moment in order. All that a stream can work out from one moment alone, such as a picture, is a task of its
+//! own, so that little is left to do in order. Only a stretch of frames is in memory, however long the shot is.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{Seek, Write};

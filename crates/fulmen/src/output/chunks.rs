@@ -12,7 +12,8 @@ use super::recipe::{Recipes, stored_recipe};
 use super::{camera, keyframes};
 use crate::{Error, FrameRange, Result};
 
-/// Refuses to replace what is at a `file`'s path, if it holds frames of the same scene that the new file would not hold.
+/// Refuses to replace what is at a `file`'s path, if it holds frames of the same scene that the new file would not
+/// hold.
 pub(super) fn check_no_frame_is_lost(file: &PlannedFile, recipes: &Recipes<'_>) -> Result<()> {
     let Some(old_recipe) = stored_recipe(&file.path) else { return Ok(()) };
     let new_recipe = recipes.like(file.content, file.frame, &old_recipe)?;

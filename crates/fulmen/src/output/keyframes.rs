@@ -50,7 +50,8 @@ pub(super) fn restore(scene: &mut Value, mut other_scene: Value) {
     });
 }
 
-/// The files beside `path` whose names differ from its own only in the number of its `frame`, in order of those numbers.
+/// The files beside `path` whose names differ from its own only in the number of its `frame`, in order of those
+/// numbers.
 pub(super) fn files_of_same_sequence(path: &Path, frame: i64) -> Vec<PathBuf> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let digits = frame.unsigned_abs().to_string();

@@ -7,8 +7,8 @@
 //! own scene.
 //!
 //! A recipe holds only what its file depends on, so that a change to anything else does not make the file stale. Of a
-//! model with a file for each frame, it hashes only the frames that were read. Nor does the recipe of one frame grow with
-//! the length of the shot, since long tables of keyframes are left to the sequence's first file.
+//! model with a file for each frame, it hashes only the frames that were read. Nor does the recipe of one frame grow
+//! with the length of the shot, since long tables of keyframes are left to the sequence's first file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -30,8 +30,8 @@ pub const REVISION: u32 = 26;
 
 /// The recipe in a file that Fulmen wrote, or `None` if there is none or the file is not whole.
 ///
-/// Its `scene` is fit for [`Scene::build`](crate::Scene::build). If the file is one frame of a sequence, any long tables
-/// of keyframes are taken from the sequence's first file, which must be beside it.
+/// Its `scene` is fit for [`Scene::build`](crate::Scene::build). If the file is one frame of a sequence, any long
+/// tables of keyframes are taken from the sequence's first file, which must be beside it.
 pub fn recipe(path: impl AsRef<Path>) -> Option<Value> {
     let path = path.as_ref();
     let mut recipe = stored_recipe(path)?;

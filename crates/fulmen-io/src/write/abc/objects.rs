@@ -102,9 +102,11 @@ impl CarrierSample {
         Ok(Self { mesh: shapes::carrier_sample(curves, header)?, first_point: curves.points[0], bounds: [low, high] })
     }
 
-    /// Leaves all the vertices where they were on the last frame if that is within the curves' box, and gives their place.
+    /// Leaves all the vertices where they were on the last frame if that is within the curves' box, and gives their
+    /// place.
     ///
-    /// So they do not widen the bounds, and frames with equal numbers of points share one array of positions in the file.
+    /// So they do not widen the bounds, and frames with equal numbers of points share one array of positions in the
+    /// file.
     fn settle(&mut self, last_position: Option<Vec3>) -> Vec3 {
         let [low, high] = self.bounds;
         let Some(position) = last_position.filter(|last| last.cmpge(low).all() && last.cmple(high).all()) else {

@@ -52,8 +52,8 @@ struct MaterialId {
 /// The materials that one effect has in the file so far.
 pub struct EffectMaterials {
     effect_name: String,
-    /// Whether the file limits its triangles, as one for a game does. three.js draws a blended, double-sided mesh twice,
-    /// and draws the whole scene again behind glass, so such a file has neither.
+    /// Whether the file limits its triangles, as one for a game does. three.js draws a blended, double-sided mesh
+    /// twice, and draws the whole scene again behind glass, so such a file has neither.
     has_budget: bool,
     /// Whether the effect has had colours other than the default on any frame so far.
     has_look: bool,

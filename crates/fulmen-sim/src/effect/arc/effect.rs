@@ -191,8 +191,8 @@ impl SustainedArc {
         }
     }
 
-    /// Lists in a plan the paths that some `members` have at a moment, and the steps that move them there. Gives all that
-    /// each member's part must wait for.
+    /// Lists in a plan the paths that some `members` have at a moment, and the steps that move them there. Gives all
+    /// that each member's part must wait for.
     fn plan_paths<'a>(
         &'a self,
         plan: &mut Plan<'a>,

@@ -90,7 +90,8 @@ pub fn grow(growth: &Growth, sheet_normal: DVec3, spec: &BoltSpec, domain: &Doma
 
 /// Whether the branches of a directed bolt must be grown. They can be skipped if the `branches` setting is 0, which
 /// would drop them all later, unless something else depends on the whole tree: the branch ids in the `remove` setting,
-/// the ids of the further channels to the target that the scene asks for (splits), or the forks that resampling keeps in place.
+/// the ids of the further channels to the target that the scene asks for (splits), or the forks that resampling keeps
+/// in place.
 fn needs_branches(growth: &Growth, detail: &DetailSpec) -> bool {
     detail.branches != 0.0
         || !detail.remove.is_empty()

@@ -1,4 +1,5 @@
-//! On many threads, a run of frames makes each bolt, each pose and each search tree once, and keeps few poses in memory.
+//! On many threads, a run of frames makes each bolt, each pose and each search tree once, and keeps few poses in
+//! memory.
 
 use std::collections::HashMap;
 use std::hash::Hash;

@@ -55,8 +55,8 @@ impl MarkedAncestor {
     /// Whether the graph shows all that decides if the ancestor is an instance, and what is inside it.
     ///
     /// It does not under an inner class, where the crate leaves out any node that the graph has elsewhere. Nor does it
-    /// if the instance depends on variants, specializes or relocates, which OpenUSD follows in a later step than the one
-    /// that finds the instance, or if the instance's own arc leads into another prim.
+    /// if the instance depends on variants, specializes or relocates, which OpenUSD follows in a later step than the
+    /// one that finds the instance, or if the instance's own arc leads into another prim.
     fn is_plain(self, graph: &PrimGraph) -> bool {
         let is_plain_node = |position: usize| {
             let node = &graph.nodes[position];
@@ -73,7 +73,8 @@ impl MarkedAncestor {
             && graph.subtree_range(self.target).all(is_plain_node)
     }
 
-    /// Whether the ancestor is an instance: its strongest `instanceable` is true, and it has an arc that leads to specs.
+    /// Whether the ancestor is an instance: its strongest `instanceable` is true, and it has an arc that leads to
+    /// specs.
     fn is_instance(self, graph: &PrimGraph) -> bool {
         let is_ancestors = |&position: &usize| {
             !graph.nodes[position].is_ignored && self.arcs_to(graph, position).all(|node| node.levels_up >= self.level)

@@ -100,8 +100,8 @@ impl StageOmissions {
         None
     }
 
-    /// Describes an omitted relocate of a prim that has classes, or a variant that another node selects. OpenUSD does not
-    /// move such a prim, but still maps its path by the relocate on the way from one node to another.
+    /// Describes an omitted relocate of a prim that has classes, or a variant that another node selects. OpenUSD does
+    /// not move such a prim, but still maps its path by the relocate on the way from one node to another.
     fn needed_mapping(&self, graph: &PrimGraph) -> Option<String> {
         let is_selected_elsewhere = |variant: &GraphNode| {
             let Some(site) = graph.variant_set(variant) else { return false };

@@ -1,7 +1,7 @@
 //! Finds the arcs to classes for which the `openusd` crate may give a prim other specs than OpenUSD does.
 //!
-//! A *class* is a prim that another inherits or specializes. An arc to a class in a referenced asset is repeated in each
-//! layer stack above the asset, so that those can edit the class. Such a repeat is called a *copy* here.
+//! A *class* is a prim that another inherits or specializes. An arc to a class in a referenced asset is repeated in
+//! each layer stack above the asset, so that those can edit the class. Such a repeat is called a *copy* here.
 
 use std::rc::Rc;
 

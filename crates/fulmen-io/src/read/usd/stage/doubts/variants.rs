@@ -48,8 +48,8 @@ pub fn conflicting_selections(graph: &PrimGraph) -> Option<String> {
     None
 }
 
-/// OpenUSD chooses a prim's variants in the order of `variantSets`, and the crate in the order in which it meets the sets
-/// in the layers. So the crate may obey a selection inside a variant that OpenUSD has not yet chosen.
+/// OpenUSD chooses a prim's variants in the order of `variantSets`, and the crate in the order in which it meets the
+/// sets in the layers. So the crate may obey a selection inside a variant that OpenUSD has not yet chosen.
 pub fn selection_by_a_later_set(graph: &PrimGraph) -> Option<String> {
     let new_variants = || {
         let new_nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.is_new && !node.is_ignored);
