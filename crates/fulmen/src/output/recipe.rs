@@ -26,7 +26,7 @@ use crate::{FrameRange, Result, Shot, VERSION, spec};
 
 /// The revision of the algorithms, as recorded in every output. It is raised whenever a change to Fulmen makes the same
 /// scene bake to different files.
-pub const REVISION: u32 = 26;
+pub const REVISION: u32 = 27;
 
 /// The recipe in a file that Fulmen wrote, or `None` if there is none or the file is not whole.
 ///
