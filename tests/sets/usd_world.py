@@ -94,5 +94,6 @@ def world_at(stage, seconds):
     """The triangles of its meshes, and the corners of the boxes round its simple solids."""
     time, world = round(seconds * stage.GetTimeCodesPerSecond(), 9), World()
     gather(stage.GetPseudoRoot(), time, UsdGeom.XformCache(time).GetLocalToWorldTransform, world)
-    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) if UsdGeom.GetStageUpAxis(stage) == "Y" else np.eye(3)
+    # OpenUSD hands on an invalid axis as it is written, and Blender's importer takes that for Y.
+    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) if UsdGeom.GetStageUpAxis(stage) != "Z" else np.eye(3)
     return np.concatenate([np.empty((0, 3, 3)), *world.triangles]) @ turn, np.reshape(world.solids, (-1, 8, 3)) @ turn

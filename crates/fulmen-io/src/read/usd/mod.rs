@@ -53,9 +53,8 @@ pub(super) fn read(path: &Path, files: &mut Vec<PathBuf>) -> Loaded<Hierarchy> {
     // Blender writes only the rate of the time codes.
     let fps = stated_fps.or(stated_codes_per_second.filter(|&rate| rate <= MAX_FRAME_RATE)).unwrap_or(DEFAULT_RATE);
     let metres_per_unit = positive_number(&root_layer, "metersPerUnit")?.unwrap_or(DEFAULT_METRES_PER_UNIT);
-    // OpenUSD allows only Y and Z, but hands on whatever is written. Blender turns a stage only if that is Y.
-    let up_axis = root_layer.root.get("upAxis").and_then(SdfValue::text).unwrap_or("Y");
-    let up = if up_axis == "Y" { Up::Y } else { Up::Z };
+    // OpenUSD allows only Y and Z, but hands on whatever is written. Blender 4.5 takes any other axis for Y.
+    let up = if root_layer.root.get("upAxis").and_then(SdfValue::text) == Some("Z") { Up::Z } else { Up::Y };
 
     let shapes = StageShapes::new(stage, codes_per_second, metres_per_unit)?;
     let mut other_files = shapes.stage.other_files.clone();
