@@ -99,7 +99,6 @@ BROKEN = {
     "billions.glb": WHOLE["glb"][:12] + struct.pack("<I", BILLIONS) + WHOLE["glb"][16:],
     "billions.gltf": gltf(BILLIONS),
     "billions-of-zeros.gltf": gltf(BILLIONS, view=None),
-    "billions-of-instances.gltf": gltf(300_000, view=None, nodes=[{"mesh": 0}] * 20_000),
     "billions-of-copies.gltf": gltf(
         3_000_000, view=None, meshes=[{"primitives": [{"attributes": {"POSITION": 0}}]}] * 999
     ),
@@ -158,6 +157,15 @@ def test_a_broken_model_is_refused_by_name(name, fulmen, tmp_path):
     for command in (["info", name], ["bake", "scene.toml", "-o", "bolt.abc", "--threads", "2"]):
         message = fulmen.run(*command, status=2, cwd=tmp_path, preexec_fn=capped).stderr
         assert name in message and "panicked" not in message
+
+
+def test_billions_of_instanced_faces_with_no_area_are_read_in_time_and_are_no_obstacle(fulmen, tmp_path):
+    (tmp_path / "set.gltf").write_bytes(gltf(300_000, view=None, nodes=[{"mesh": 0}] * 20_000))
+    scene = "objects.set.file = 'set.gltf'\n[[strike]]\nfrom = [0, 0, 99]\nto = [0, 0, 50]\navoid = ['set']"
+    (tmp_path / "scene.toml").write_text(scene)
+    assert "hidden" in fulmen.run("info", "set.gltf", cwd=tmp_path, preexec_fn=capped).stdout
+    refusal = fulmen.run("bake", "scene.toml", "-o", "bolt.abc", status=2, cwd=tmp_path, preexec_fn=capped).stderr
+    assert "`set` has no faces" in refusal
 
 
 def test_the_worst_face_under_the_limit_is_read_in_time(fulmen, tmp_path):

@@ -46,6 +46,11 @@ impl ShapeArea {
     }
 }
 
+/// Returns the matrix that turns the cross product of two vectors into that of the same two after a transform.
+pub(crate) fn cofactors(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> DMat3 {
+    DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis))
+}
+
 /// Returns whether a matrix scales its three axes alike.
 pub(crate) fn is_even_scale(matrix: DMat3) -> bool {
     let scales = DVec3::new(matrix.x_axis.length(), matrix.y_axis.length(), matrix.z_axis.length());

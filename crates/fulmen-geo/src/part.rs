@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DMat3, DVec3, Vec3Swizzles};
 
-use crate::area::{is_even_scale, running_totals};
+use crate::area::{cofactors, is_even_scale, running_totals};
 use crate::bvh::{BestFace, FoundFace, Query, SearchSpace, SharedTree, SlotKey, TriangleTree};
 use crate::triangle::Triangle;
 use crate::{Anchor, Shape, SurfacePoint};
@@ -96,8 +96,7 @@ impl MeshPart {
 
     /// Returns the matrix that turns the shape's normals into the world's. It changes their lengths as it does areas.
     pub fn normal_matrix(&self) -> DMat3 {
-        let DMat3 { x_axis, y_axis, z_axis } = self.transform.matrix3;
-        let cofactors = DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+        let cofactors = cofactors(self.transform.matrix3);
         if self.is_mirrored { -cofactors } else { cofactors }
     }
 

@@ -7,13 +7,15 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 
 use crate::Primvar;
-use crate::area::{ShapeArea, area_totals};
+use crate::area::{ShapeArea, area_totals, cofactors};
 use crate::bvh::TriangleTree;
 use crate::stored_mesh::{StoredFaces, StoredMesh};
 
+/// To see whether a shape has any area, this many of its faces are tested one by one.
+const FACES_TESTED_FOR_AREA: usize = 64;
 /// About how many bytes a search tree takes for each triangle, when little of it has been searched.
 const TREE_BYTES_PER_TRIANGLE: usize = 8;
 
@@ -82,6 +84,17 @@ impl Shape {
     /// Returns whether another shape has the same triangles in the same order.
     pub fn has_same_triangles(&self, other: &Self) -> bool {
         self.stored.faces.is_same(&other.stored.faces)
+    }
+
+    /// Returns whether the faces have any area after a transform.
+    ///
+    /// The first few faces nearly always tell. Otherwise the answer comes from a summary that all instances share, so
+    /// thousands of instances of a collapsed mesh do not each visit every face.
+    pub fn has_area(&self, matrix: DMat3) -> bool {
+        let cofactors = cofactors(matrix);
+        let mut first_faces = 0..self.triangles().len().min(FACES_TESTED_FOR_AREA) as u32;
+        first_faces.any(|face| cofactors * self.stored.triangle(face).normal() != DVec3::ZERO)
+            || self.area().transformed(cofactors) > 0.0
     }
 
     /// Returns whether a query has come near enough to the shape to need its search tree.

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use fulmen_geo::{Curves, Fog, Lens, MeshPart, Primvar, Shape};
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -179,8 +179,11 @@ impl Geometry {
         let has_length = |line: &Vec<DVec3>| {
             line.array_windows().any(|&[from, to]| matrix.transform_vector3(to - from) != DVec3::ZERO)
         };
-        self.shape.as_ref().is_some_and(|shape| has_area(shape, matrix))
-            || self.instances.iter().any(|instance| has_area(instance.shape(), matrix * *instance.transform()))
+        self.shape.as_ref().is_some_and(|shape| shape.has_area(matrix.matrix3))
+            || self
+                .instances
+                .iter()
+                .any(|instance| instance.shape().has_area(matrix.matrix3 * instance.transform().matrix3))
             || self.lines.iter().any(has_length)
     }
 
@@ -214,14 +217,6 @@ impl Geometry {
         }
         Ok([low, high])
     }
-}
-
-/// Returns whether any of a shape's faces has an area after a transform.
-fn has_area(shape: &Shape, matrix: DAffine3) -> bool {
-    // Instances are often hidden by a scale of zero, and that is quick to see.
-    let is_scaled_to_nothing = matrix.matrix3 == DMat3::ZERO;
-    let edge = |from: u32, to: u32| matrix.transform_vector3(shape.point(to) - shape.point(from));
-    !is_scaled_to_nothing && shape.triangles().iter().any(|&[a, b, c]| edge(a, b).cross(edge(a, c)) != DVec3::ZERO)
 }
 
 /// Counts what the geometries of one pose hold, and refuses them once they would need too much memory.

@@ -115,8 +115,9 @@ fn fields_clash(name: &str, value: &SdfValue, rival: &SdfValue) -> bool {
         // A spec with no type yields to one that has a type.
         "typeName" => value.text() != Some("") && rival.text() != Some(""),
         "variants" => value.fields().iter().any(|(set, own)| field(rival.fields(), set).is_some_and(|it| it != own)),
-        // Specifiers have a rule of their own, and each node has its own arcs.
-        "specifier" | "variantSets" => false,
+        // Specifiers have a rule of their own, and each node has its own arcs. The children of all specs are joined,
+        // and only a binary layer lists them in a field.
+        "specifier" | "variantSets" | "primChildren" => false,
         _ => !ARC_FIELDS.contains(&name),
     }
 }
